@@ -1,0 +1,1 @@
+"""Cut the moving subject out of a video."""

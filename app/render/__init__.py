@@ -1,0 +1,1 @@
+"""Turn masks into cut-outs and composites."""

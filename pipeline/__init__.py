@@ -1,0 +1,1 @@
+"""A cached graph of per-clip tasks. Knows no video algorithm."""

@@ -1,0 +1,1 @@
+"""Arrays and parameters in, arrays out. Knows no Dask, Zarr or file."""

@@ -1,0 +1,1 @@
+"""Wire stages into a graph."""
