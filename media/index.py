@@ -18,8 +18,8 @@ from c2f.media.container import Packet, main_stream, open_container, packets
 from c2f.media.errors import MediaError
 from c2f.media.geometry import Geometry
 from c2f.media.limits import check_length, check_size
+from c2f.media.structure import first_break
 from c2f.media.timeline import Timeline
-from c2f.media.truncation import is_truncated
 
 # In these, one packet is one frame and carries its time. Others are tested on a few frames.
 _EXACT_DEMUXERS = {"mov", "matroska", "gif"}
@@ -59,7 +59,10 @@ def build_index(path: Path) -> Index:
         timecode = stream.metadata.get("timecode") or container.metadata.get("timecode")
         table, complete = _list_packets(path, packets(container, stream), step)
 
-    truncated = not complete or is_truncated(path, demuxer)
+    broken_at = first_break(path, demuxer)
+    if broken_at is not None:
+        table = table[np.logical_and.accumulate(table["position"] < broken_at)]
+    truncated = not complete or broken_at is not None
     if truncated:
         table = _before_the_break(table)
     first = next(_decode(path, len(table)), None)

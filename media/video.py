@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.media.arrays import Picture, Size
+from c2f.media.arrays import Picture, Plane, Size
 from c2f.media.errors import MediaError
 from c2f.media.limits import check_rate
 from c2f.media.source import Source
@@ -50,6 +50,10 @@ class Video:
     def read(self, frames: range, size: Size | None = None) -> Iterator[Picture]:
         """Upright, tone-mapped (H, W, 3) RGB, area-scaled to `size`. Thread-safe."""
         return self.source.read(frames, size or self.size)
+
+    def read_luma(self, frames: range) -> Iterator[Plane]:
+        """Upright (H, W) brightness, in the source's own range and transfer. Cheaper than RGB."""
+        return self.source.read_luma(frames)
 
     def part(self, start: str | int | None = None, end: str | int | None = None) -> Video:
         """Narrow the range. The end is included, and may lie past the last frame."""
@@ -96,7 +100,7 @@ def open_video(
     timeline = source.timeline
     if source.truncated and (end is None or timeline.locate(end, "--end") >= len(timeline)):
         raise MediaError(
-            f"{path} is truncated: it breaks off at frame {len(timeline)} "
+            f"{path} is truncated or damaged: it breaks off at frame {len(timeline)} "
             f"({timeline.duration:.2f}s). Use --end {len(timeline) - 1} for the good part."
         )
     return Video(path, source, range(len(timeline))).part(start, end)
