@@ -1,6 +1,7 @@
 """Group trajectories by motion: Elhamifar and Vidal's sparse subspace clustering."""
 
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,13 @@ from pydantic import Field
 from c2f.stages.parameters import Parameters
 
 type Floats = NDArray[np.float64]
+type Matrix = NDArray[np.float32]
 type Labels = NDArray[np.intp]
+
+# Joins every pair of points, so that one with no other edge does not become a group.
+FAINT_EDGE = 1e-6
+# Eigenvectors iterated beyond those wanted, which makes the wanted ones converge sooner.
+SPARE_VECTORS = 20
 
 
 class SubspaceParams(Parameters):
@@ -17,10 +24,11 @@ class SubspaceParams(Parameters):
 
     solver: Literal["fast", "exact"] = Field(
         default="fast",
-        description="Newton's method on the dual, or the same program in cvxpy (very slow).",
+        description="Newton's method on the dual, or the same program in cvxpy (very slow). "
+        "Published: neither, but ADMM stopped early.",
     )
     alpha: float = Field(
-        default=4000.0,
+        default=10000.0,
         gt=0,
         le=1e7,
         description="Weight of the fit against sparsity, relative to the data's size; "
@@ -31,7 +39,7 @@ class SubspaceParams(Parameters):
         ge=0,
         le=1000,
         description="Tracking noise in pixels. Above 0 it replaces alpha: "
-        "the weight of the fit is 1/noise².",
+        "the weight of the fit is 1/noise². Published: 0.",
     )
     ridge: float = Field(
         default=5.0,
@@ -45,21 +53,29 @@ class SubspaceParams(Parameters):
         ge=0,
         le=1000,
         description="An error beyond this many times the noise is a sparse outlier, and costs "
-        "its size instead of its square. 0 allows none, as published for motion.",
+        "its size instead of its square. 0 allows none. Published for motion: 0.",
     )
     dimensions: int = Field(
-        default=12,
+        default=10,
         ge=0,
         le=1000,
         description="Principal components of the trajectories to keep; fewer is faster. "
-        "0 keeps all, as published, and so does allowing outliers.",
+        "0 keeps all, and so does allowing outliers. Published: 0.",
+    )
+    sharpness: int = Field(
+        default=4,
+        ge=0,
+        le=16,
+        description="Link points that are written in terms of the same others: an edge is the "
+        "cosine between their coefficients, to this power. Published: 0, which makes the "
+        "coefficients themselves the edges.",
     )
     keep: float = Field(
         default=0.7,
         gt=0,
         le=1,
-        description="Share of each point's coefficients, by weight and largest first, that "
-        "become edges of the graph. Published: 0.7.",
+        description="With sharpness 0, the share of each point's coefficients, by weight and "
+        "largest first, that become edges of the graph. Published: 0.7.",
     )
 
 
@@ -77,10 +93,13 @@ def cluster(
     count = len(trajectories)
     if groups == 1 or count <= groups:
         return np.arange(count) % groups
-    return _spectral_labels(_affinity(self_expression(trajectories, params), params.keep), groups)
+    coefficients = self_expression(trajectories, params)
+    if params.sharpness:
+        return _spectral_labels(_shared_affinity(coefficients, params.sharpness), groups)
+    return _spectral_labels(_published_affinity(coefficients, params.keep), groups)
 
 
-def self_expression(trajectories: NDArray[np.float32] | Floats, params: SubspaceParams) -> Floats:
+def self_expression(trajectories: NDArray[np.float32] | Floats, params: SubspaceParams) -> Matrix:
     """Return (N, N) coefficients whose row i writes trajectory i in terms of the others."""
     if params.solver == "exact":
         from c2f.stages.subspaces_exact import express
@@ -92,7 +111,8 @@ def self_expression(trajectories: NDArray[np.float32] | Floats, params: Subspace
     seen = np.isfinite(points)
     points[~seen] = 0
     points /= params.noise or _published_noise(points, params.alpha)
-    coefficients = np.zeros((count, count))
+    coefficients = np.zeros((count, count), np.float32)
+    # Points seen in the same frames are written in terms of all that were seen in those frames.
     patterns = {row.tobytes(): row for row in seen}
     for pattern in patterns.values():
         sources = np.flatnonzero(seen[:, pattern].all(axis=1))
@@ -103,22 +123,35 @@ def self_expression(trajectories: NDArray[np.float32] | Floats, params: Subspace
         data -= data.mean(axis=0)
         if params.dimensions and not params.outliers:
             data = data @ np.linalg.eigh(data.T @ data)[1][:, -params.dimensions :]
-        costs = np.ones((len(targets), len(sources)))
-        coefficients[np.ix_(sources[targets], sources)] = express(
-            data.T, targets, costs, params.ridge, params.outliers
-        )
+        block = express(data.T, targets, params.ridge, params.outliers)
+        if block.shape == coefficients.shape:
+            return block
+        coefficients[np.ix_(sources[targets], sources)] = block
     return coefficients
 
 
 def _published_noise(points: Floats, alpha: float) -> float:
+    """The noise at which the fit weighs alpha/mu, mu being the least of the largest products."""
     products = np.abs(points @ points.T)
     np.fill_diagonal(products, 0)
     largest = products.max(axis=1)
     return float(np.sqrt(largest[largest > 0].min() / alpha)) if largest.any() else 1.0
 
 
-def _affinity(coefficients: Floats, keep: float) -> NDArray[np.float32]:
-    weights = np.abs(coefficients, dtype=np.float32)
+def _shared_affinity(coefficients: Matrix, sharpness: int) -> Matrix:
+    """One stray coefficient makes no edge here, because two points must agree on many."""
+    weights = np.maximum(coefficients, 0)
+    weights /= np.sqrt(np.vecdot(weights, weights, keepdims=True)) + 1e-12
+    cosines: Matrix = weights @ weights.T
+    np.fill_diagonal(cosines, 0)
+    # Smaller powers would not count, and arithmetic on subnormal numbers is very slow.
+    np.maximum(cosines, 1e-12 ** (1 / sharpness), out=cosines)
+    cosines **= sharpness
+    return cosines
+
+
+def _published_affinity(coefficients: Matrix, keep: float) -> Matrix:
+    weights = np.abs(coefficients)
     ranked = np.sort(weights, axis=1)[:, ::-1]
     total = ranked.cumsum(axis=1)
     last = (total >= keep * total[:, -1:]).argmax(axis=1, keepdims=True)
@@ -127,16 +160,31 @@ def _affinity(coefficients: Floats, keep: float) -> NDArray[np.float32]:
     return weights + weights.T
 
 
-def _spectral_labels(affinity: NDArray[np.float32], groups: int) -> Labels:
-    from scipy.linalg import eigh, qr
+def _spectral_labels(affinity: Matrix, groups: int) -> Labels:
+    """Ng, Jordan and Weiss's spectral clustering. Overwrites the affinity."""
+    from scipy.linalg import qr
     from sklearn.cluster import KMeans
+    from sklearn.utils.extmath import randomized_range_finder
 
-    count = len(affinity)
-    affinity += 1e-6
+    affinity += FAINT_EDGE
     scale = affinity.sum(axis=1) ** -0.5
-    _, vectors = eigh(
-        affinity * scale * scale[:, None], subset_by_index=(count - groups, count - 1)
+    affinity *= scale
+    affinity *= scale[:, None]
+    # Well separated groups have equal eigenvalues, of which ARPACK can miss all but one.
+    basis = randomized_range_finder(
+        affinity, size=min(groups + SPARE_VECTORS, len(affinity)), n_iter=7, random_state=0
     )
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
+    vectors = basis @ np.linalg.eigh(basis.T @ (affinity @ basis))[1][:, -groups:]
+    # Seeds are picked while the rows differ in length, or rounding would pick the first.
     seeds = qr(vectors.T, mode="r", pivoting=True)[1][:groups]
-    return np.asarray(KMeans(groups, init=vectors[seeds]).fit_predict(vectors), dtype=np.intp)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
+    # OpenMP's limit belongs to the calling thread, so one set for the process does not hold.
+    with _thread_pools().limit(limits=1, user_api="openmp"):
+        return np.asarray(KMeans(groups, init=vectors[seeds]).fit_predict(vectors), dtype=np.intp)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

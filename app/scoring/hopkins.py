@@ -27,6 +27,8 @@ def score_hopkins(
     folder: Path, params: SubspaceParams, sequences: Collection[str] = ()
 ) -> Iterator[HopkinsScore]:
     """Cluster the named sets in the folder, or all of them, given their numbers of motions."""
+    from threadpoolctl import threadpool_limits
+
     files = {path.name.removesuffix(SUFFIX): path for path in sorted(folder.glob(f"*/*{SUFFIX}"))}
     if not files:
         raise ValueError(f"{folder} has no NAME/NAME{SUFFIX}; pass the folder of Hopkins155")
@@ -37,9 +39,12 @@ def score_hopkins(
             continue
         trajectories, truth = _read(path)
         motions = len(np.unique(truth))
-        start = time.perf_counter()
-        labels = cluster(trajectories, motions, params)
-        seconds = time.perf_counter() - start
+        # Untimed, to import and compile. Only libraries already loaded can be limited.
+        cluster(trajectories[: motions + 1], motions, params)
+        with threadpool_limits(1):
+            start = time.perf_counter()
+            labels = cluster(trajectories, motions, params)
+            seconds = time.perf_counter() - start
         yield HopkinsScore(name, motions, misclassified(labels, truth), seconds)
 
 

@@ -4,11 +4,11 @@ With the points as the columns of A, a last row of ones for the affine constrain
 target b that is one of those columns, the dual has one unknown per row, however many points
 there are:
 
-    minimise  |t[:-1]|²/2 - b·t + |shrink(A't, cost)|²/(2·ridge)
+    minimise  |t[:-1]|²/2 - b·t + |shrink(A't, 1)|²/(2·ridge)
               + |shrink(t[:-1], outlier_cost)|²/(2·LEAST_RIDGE)
 
 It is convex and piecewise quadratic, so Newton steps with a line search end at the optimum,
-where the coefficients are shrink(A't, cost)/ridge.
+where the coefficients are shrink(A't, 1)/ridge. The target's own score, in A't, is held at 0.
 """
 
 import numpy as np
@@ -28,26 +28,19 @@ kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 def express(
-    points: Floats, targets: NDArray[np.intp], costs: Floats, ridge: float, outlier_cost: float
-) -> Floats:
+    points: Floats, targets: NDArray[np.intp], ridge: float, outlier_cost: float
+) -> NDArray[np.float32]:
     """Write each target as an affine combination of the other points.
 
     points: (D, N), scaled so that the weight of the noise is 1. targets: (T,) column numbers.
-    costs: (T, N) weights of the l1 norm. outlier_cost: 0 allows no outliers. Returns (T, N).
+    outlier_cost: 0 allows no outliers. Returns (T, N).
     """
-    atoms = np.vstack([points, np.ones(points.shape[1])])
+    atoms = np.ascontiguousarray(np.vstack([points, np.ones(points.shape[1])]))
     ridges = [max(ridge, EASY_RIDGE)]
     while ridges[-1] > max(ridge, LEAST_RIDGE):
         ridges.append(max(ridges[-1] / 10, ridge, LEAST_RIDGE))
-    coefficients = np.zeros(costs.shape)
-    _express(
-        np.ascontiguousarray(atoms),
-        targets,
-        costs,
-        np.array(ridges),
-        outlier_cost or 1e30,
-        coefficients,
-    )
+    coefficients = np.empty((len(targets), points.shape[1]), np.float32)
+    _express(atoms, targets, np.array(ridges, float), float(outlier_cost or 1e30), coefficients)
     return coefficients
 
 
@@ -55,28 +48,33 @@ def express(
 def _express(
     atoms: Floats,
     targets: NDArray[np.intp],
-    costs: Floats,
     ridges: Floats,
     bound: float,
-    coefficients: Floats,
+    coefficients: NDArray[np.float32],
 ) -> None:
     size, count = atoms.shape
     dual, gradient, step = np.empty(size), np.empty(size), np.empty(size)
-    scores, change, cost = np.empty(count), np.empty(count), np.empty(count)
+    scores, change = np.empty(count), np.empty(count)
     hessian, packed = np.empty((size, size)), np.empty((size + 1, count))
     support = np.empty(count, np.uint32)
+    starts, start_costs = np.empty((size, count + 1)), np.empty(count + 1)
+    for d in range(size):
+        starts[d, 0] = 0.0
+    starts[-1, 0] = 1.0 + ridges[0] / count
+    start_costs[0] = ridges[0] / count / 2
     for row in range(targets.size):
         target = targets[row]
-        for j in range(count):
-            cost[j] = costs[row, j]
-        cost[target] = 1e30
         for d in range(size):
-            dual[d] = 0.0
-        dual[-1] = 1.0 + ridges[0] / count
-        _project(atoms, dual, scores)
-        for ridge in ridges:
+            step[d] = atoms[d, target]
+        best = _best_start(starts, start_costs, row + 1, step, ridges[0], scores)
+        for d in range(size):
+            dual[d] = starts[d, best]
+        _project(atoms, dual, count, scores)
+        scores[target] = 0.0
+        for stage in range(ridges.size):
+            ridge = ridges[stage]
             for _ in range(MOST_STEPS):
-                _linearise(atoms, scores, cost, ridge, support, packed, gradient, hessian)
+                _linearise(atoms, scores, ridge, support, packed, gradient, hessian)
                 for d in range(size):
                     gradient[d] -= atoms[d, target]
                 for d in range(size - 1):
@@ -86,14 +84,56 @@ def _express(
                 decrease = _newton_step(hessian, gradient, step)
                 if decrease < TOLERANCE * ridge:
                     break
-                _project(atoms, step, change)
-                length = _line_search(scores, change, cost, ridge, dual, step, bound, decrease)
+                _project(atoms, step, count, change)
+                change[target] = 0.0
+                length, slope = _line_search(scores, change, ridge, dual, step, bound, decrease)
                 for d in range(size):
                     dual[d] += length * step[d]
                 for j in range(count):
                     scores[j] += length * change[j]
+                # A full step that meets no kink lands on the optimum.
+                if length == 1.0 and abs(slope) < TOLERANCE * ridge:
+                    break
+            if stage == 0:
+                start_costs[row + 1] = _shared_cost(atoms, target, dual, scores, ridge, bound)
+                for d in range(size):
+                    starts[d, row + 1] = dual[d]
         for j in range(count):
-            coefficients[row, j] = _shrink(scores[j], cost[j]) / ridges[-1]
+            coefficients[row, j] = _shrink(scores[j], 1.0) / ridges[-1]
+
+
+@kernel
+def _shared_cost(
+    atoms: Floats, target: int, dual: Floats, scores: Floats, ridge: float, bound: float
+) -> float:
+    """The part of the dual objective that is the same for every target, with no point left out."""
+    own = total = 0.0
+    for d in range(dual.size):
+        own += atoms[d, target] * dual[d]
+    for j in range(scores.size):
+        shrunk = _shrink(scores[j], 1.0)
+        total += shrunk * shrunk
+    own = _shrink(own, 1.0)
+    total = (total + own * own) / ridge
+    for d in range(dual.size - 1):
+        shrunk = _shrink(dual[d], bound)
+        total += dual[d] * dual[d] + shrunk * shrunk / LEAST_RIDGE
+    return total / 2
+
+
+@kernel
+def _best_start(
+    starts: Floats, costs: Floats, known: int, target: Floats, ridge: float, own: Floats
+) -> int:
+    """Find which of the solutions so far has the least dual objective for this target."""
+    _project(starts, target, known, own)
+    best, least = 0, 1e300
+    for k in range(known):
+        shrunk = _shrink(own[k], 1.0)
+        objective = costs[k] - own[k] - shrunk * shrunk / (2 * ridge)
+        if objective < least:
+            best, least = k, objective
+    return best
 
 
 @kernel
@@ -102,20 +142,19 @@ def _shrink(value: float, amount: float) -> float:
 
 
 @kernel
-def _project(atoms: Floats, vector: Floats, out: Floats) -> None:
-    for j in range(out.size):
+def _project(columns: Floats, vector: Floats, count: int, out: Floats) -> None:
+    for j in range(count):
         out[j] = 0.0
     for d in range(vector.size):
         weight = vector[d]
-        for j in range(out.size):
-            out[j] += weight * atoms[d, j]
+        for j in range(count):
+            out[j] += weight * columns[d, j]
 
 
 @kernel
 def _linearise(
     atoms: Floats,
     scores: Floats,
-    cost: Floats,
     ridge: float,
     support: NDArray[np.uint32],
     packed: Floats,
@@ -126,9 +165,9 @@ def _linearise(
     size, used = atoms.shape[0], 0
     for j in range(scores.size):
         support[used] = j
-        used += abs(scores[j]) > cost[j]
+        used += abs(scores[j]) > 1.0
     for k in range(used):
-        packed[size, k] = _shrink(scores[support[k]], cost[support[k]])
+        packed[size, k] = _shrink(scores[support[k]], 1.0)
     for d in range(size):
         for k in range(used):
             packed[d, k] = atoms[d, support[k]]
@@ -170,17 +209,16 @@ def _newton_step(hessian: Floats, gradient: Floats, step: Floats) -> float:
 def _line_search(
     scores: Floats,
     change: Floats,
-    cost: Floats,
     ridge: float,
     dual: Floats,
     step: Floats,
     bound: float,
     decrease: float,
-) -> float:
+) -> tuple[float, float]:
     """Find how far along the step the slope, which starts at -decrease, comes near zero."""
     low, high, length = 0.0, 1e30, 1.0
     for _ in range(MOST_STEPS):
-        slope, curvature = _bend(scores, change, cost, length, ridge)
+        slope, curvature = _bend(scores, change, length, ridge)
         for d in range(step.size - 1):
             moved = dual[d] + length * step[d]
             slope += (
@@ -197,16 +235,14 @@ def _line_search(
         length -= slope / (curvature + 1e-9 * decrease)
         if not low < length < high:
             length = (low + high) / 2
-    return length
+    return length, slope
 
 
 @kernel
-def _bend(
-    scores: Floats, change: Floats, cost: Floats, length: float, ridge: float
-) -> tuple[float, float]:
+def _bend(scores: Floats, change: Floats, length: float, ridge: float) -> tuple[float, float]:
     slope = curvature = 0.0
     for j in range(scores.size):
-        shrunk = _shrink(scores[j] + length * change[j], cost[j])
-        slope += (shrunk - _shrink(scores[j], cost[j])) * change[j]
+        shrunk = _shrink(scores[j] + length * change[j], 1.0)
+        slope += (shrunk - _shrink(scores[j], 1.0)) * change[j]
         curvature += change[j] * change[j] * (shrunk != 0.0)
     return slope / ridge, curvature / ridge
