@@ -53,7 +53,8 @@ def _is_damaged(frame: av.VideoFrame) -> bool:
 
 def _frames_from(path: Path, index: Index, keyframe: int) -> Generator[av.VideoFrame]:
     """Decode from a keyframe. Where seeking misses it, pass over the packets before it instead."""
-    number = int(index.packet_of_frame[keyframe]) if keyframe else 0
+    wanted = int(index.packet_of_frame[keyframe])
+    number = wanted if keyframe else 0
     for seek in (True, False) if number else (False,):
         with open_container(path) as container:
             stream = main_stream(container, path)
@@ -68,7 +69,6 @@ def _frames_from(path: Path, index: Index, keyframe: int) -> Generator[av.VideoF
                 numbered = zip(range(number, len(index.packets)), source, strict=False)
                 frames = decode_numbered(stream, numbered)
                 # An open group of pictures shows frames of the one before it first.
-                wanted = index.packet_of_frame[keyframe]
                 if first := next(dropwhile(lambda frame: frame.pts != wanted, frames), None):
                     yield first
                     yield from frames

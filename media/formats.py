@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 
 @dataclass(frozen=True)
@@ -10,12 +11,15 @@ class Format:
     codec: str
     pixel_format: str
     options: Mapping[str, str]
-    sound_codec: str
+    sound_codec: str | None
     container_options: Mapping[str, str] = field(default_factory=dict)
     even: bool = False
     """The size must be even, so an odd one gains a row or column."""
     threads: int = 0
     """0 uses every core."""
+    tick: Fraction | None = None
+    """The container's unit of time, where it is fixed."""
+    max_rate: int = 1000
 
 
 MP4 = Format(
@@ -27,12 +31,18 @@ MP4 = Format(
     {"movflags": "+faststart"},
     even=True,
 )
+MOV = replace(MP4, container="mov")
 PREVIEW = replace(MP4, options={"preset": "ultrafast", "crf": "26"}, threads=1)
-PRORES = Format("mov", "prores_aw", "yuva444p10le", {"profile": "4444"}, "pcm_s24le")
+PRORES = Format("mov", "prores_aw", "yuv444p10le", {"profile": "4444"}, "pcm_s24le")
+PRORES_ALPHA = replace(PRORES, pixel_format="yuva444p10le")
 WEBM = Format(
     "webm",
     "libvpx-vp9",
-    "yuva420p",
-    {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"},
+    "yuv420p",
+    {"crf": "14", "b": "0", "deadline": "good", "cpu-used": "5", "row-mt": "1"},
     "libopus",
+    tick=Fraction(1, 1000),
 )
+WEBM_ALPHA = replace(WEBM, pixel_format="yuva420p")
+# Browsers stretch a frame of one hundredth of a second to a tenth.
+GIF = Format("gif", "gif", "pal8", {"gifflags": "0"}, None, tick=Fraction(1, 100), max_rate=50)

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from c2f.media.arrays import Picture
+from c2f.media.colour import STANDARD
+from c2f.media.encoding import to_frame
 from c2f.media.formats import PREVIEW
 from c2f.media.timeline import Timeline
 from c2f.media.writer import write_video
@@ -19,4 +21,4 @@ def write_preview(path: Path, frames: Iterable[Picture], times: Sequence[float])
     starts = np.rint((np.asarray(times) - times[0]) * _CLOCK).astype(np.int64)
     last_step = starts[-1] - starts[-2] if len(starts) > 1 else _CLOCK // 30
     timeline = Timeline(np.append(starts, starts[-1] + last_step), Fraction(1, _CLOCK))
-    write_video(path, PREVIEW, frames, timeline)
+    write_video(path, PREVIEW, (to_frame(each, PREVIEW, STANDARD) for each in frames), timeline)

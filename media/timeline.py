@@ -40,7 +40,8 @@ class Timeline:
         return exact_rate(1 / (usual.mean() * self.tick))
 
     def seconds(self, frames: range) -> NDArray[np.float64]:
-        return self.ticks[frames.start : frames.stop : frames.step] * float(self.tick)
+        ticks = self.ticks[frames.start : frames.stop : frames.step]
+        return np.asarray(ticks * float(self.tick), np.float64)
 
     def part(self, frames: range) -> Timeline:
         """The timeline of these frames alone, from 0."""

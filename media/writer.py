@@ -1,73 +1,87 @@
-"""Encode RGB or RGBA pictures into a video file, with exact times and colour tags."""
+"""Encode frames and sound into a video file, with exact times and colour tags."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
+from av.audio.stream import AudioStream
 from av.container import OutputContainer
-from av.video.reformatter import ColorRange
 from av.video.stream import VideoStream
 
-from c2f.media.arrays import AnyPicture
-from c2f.media.colour import STANDARD, Colour, rgb_to_yuv
-from c2f.media.convert import planes
+from c2f.media.container import Packet
 from c2f.media.formats import Format
+from c2f.media.retime import on_clock
+from c2f.media.sound import RATE, Sound
 from c2f.media.timeline import Timeline
+
+_BITS_A_CHANNEL = 96_000  # each second
 
 
 def write_video(
     path: Path,
     kind: Format,
-    pictures: Iterable[AnyPicture],
+    frames: Iterable[av.VideoFrame],
     timeline: Timeline,
     *,
-    colour: Colour = STANDARD,
+    sound: Sound | None = None,
+    timecode: str | None = None,
 ) -> None:
-    """Write one picture for each frame of `timeline`. Nothing but what is given goes in."""
+    """Write one of `to_frame`'s frames for each of `timeline`. No other metadata goes in."""
+    clock = on_clock(timeline, kind.tick, kind.max_rate) if kind.tick else timeline
     options = {"fflags": "+bitexact", **kind.container_options}
     with av.open(path, "w", kind.container, container_options=options) as container:
-        stream = None
-        for number, picture in zip(range(len(timeline)), pictures, strict=True):
-            frame = _to_frame(picture, kind, colour)
-            stream = stream or _add_stream(container, kind, frame, timeline, colour)
-            frame.pts, end = timeline.ticks[number : number + 2].tolist()
-            frame.duration = end - frame.pts
-            container.mux(stream.encode(frame))
-        if stream:
-            container.mux(stream.encode(None))
+        first = next(frames := iter(frames))
+        stream = container.add_stream(kind.codec, timeline.rate, dict(kind.options))
+        assert isinstance(stream, VideoStream)
+        _describe(stream, kind, first, clock)
+        if timecode:
+            stream.metadata["timecode"] = timecode
+        heard: Iterator[float] = iter(())
+        if sound and kind.sound_codec:
+            track = container.add_stream(kind.sound_codec, RATE, layout=sound.layout)
+            assert isinstance(track, AudioStream)
+            track.cctx.bit_rate = _BITS_A_CHANNEL * track.cctx.channels
+            heard = _write_sound(container, track, sound, timeline.duration)
+
+        sound_time = 0.0
+        for number, frame in zip(range(len(clock)), chain([first], frames), strict=True):
+            frame.pts, end = clock.ticks[number : number + 2].tolist()
+            frame.time_base = clock.tick
+            container.mux(_timed(stream.encode(frame), clock))
+            while sound_time < end * clock.tick:
+                sound_time = next(heard, np.inf)
+        container.mux(_timed(stream.encode(None), clock))
+        list(heard)
 
 
-def _add_stream(
-    container: OutputContainer,
-    kind: Format,
-    first: av.VideoFrame,
-    timeline: Timeline,
-    colour: Colour,
-) -> VideoStream:
-    stream = container.add_stream(kind.codec, timeline.rate, kind.options)
-    assert isinstance(stream, VideoStream)
+def _describe(stream: VideoStream, kind: Format, first: av.VideoFrame, clock: Timeline) -> None:
     codec = stream.cctx
     codec.width, codec.height, codec.pix_fmt = first.width, first.height, kind.pixel_format
-    codec.time_base = stream.time_base = timeline.tick
-    codec.colorspace, codec.color_range = colour.matrix, ColorRange.MPEG
-    codec.color_trc, codec.color_primaries = colour.transfer, colour.primaries
+    codec.time_base = stream.time_base = clock.tick
+    codec.colorspace, codec.color_range = first.colorspace, first.color_range
+    codec.color_trc, codec.color_primaries = first.color_trc, first.color_primaries
     codec.thread_count, codec.thread_type = kind.threads, "AUTO"
-    return stream
 
 
-def _to_frame(picture: AnyPicture, kind: Format, colour: Colour) -> av.VideoFrame:
-    height, width, _ = picture.shape
-    padding = (height % 2, width % 2) if kind.even else (0, 0)
-    frame = av.VideoFrame(width + padding[1], height + padding[0], kind.pixel_format)
-    frame.colorspace, frame.color_range = colour.matrix, ColorRange.MPEG
-    frame.color_trc, frame.color_primaries = colour.transfer, colour.primaries
-    bits = frame.format.components[0].bits
-    matrix = rgb_to_yuv(colour.matrix, bits)[:3]
-    matrix[:, :3] /= np.iinfo(picture.dtype).max
-    padded = cv2.copyMakeBorder(picture, 0, padding[0], 0, padding[1], cv2.BORDER_REPLICATE)
-    channels = cv2.split(cv2.transform(padded, matrix))
-    for plane, channel in zip(planes(frame, picture.dtype.type), channels, strict=True):
-        plane[:] = cv2.resize(channel, plane.shape[::-1], interpolation=cv2.INTER_AREA)
-    return frame
+def _timed(packets: list[Packet], clock: Timeline) -> list[Packet]:
+    """Some encoders forget durations, and the last one decides the file's."""
+    for packet in packets:
+        number = np.searchsorted(clock.ticks, packet.pts or 0)
+        packet.duration = int(clock.ticks[number + 1] - clock.ticks[number])
+    return packets
+
+
+def _write_sound(
+    container: OutputContainer, track: AudioStream, sound: Sound, duration: float
+) -> Iterator[float]:
+    """Write a block at each step, and yield the time reached, so that the tracks interleave."""
+    done = 0
+    for block in sound.read(duration):
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", sound.layout)
+        frame.rate, frame.pts = RATE, done
+        container.mux(track.encode(frame))
+        done += frame.samples
+        yield done / RATE
+    container.mux(track.encode(None))
