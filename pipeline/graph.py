@@ -1,0 +1,99 @@
+"""Nodes, what each of their clips depends on, and the digests and keys that follow."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from c2f.pipeline.files import digest
+
+CLIP = 30
+
+type Per = Literal["frame", "clip"]
+type Read = Callable[[str, str], NDArray[Any] | None]
+"""Given a node and one of its arrays, the part within reach, or None if the node skips it.
+
+Where it skips only some of the clips within reach, those read as zeros.
+"""
+
+
+def clip_count(frames: int) -> int:
+    return -(-frames // CLIP)
+
+
+def frames_of(clip: int, frames: int, margin: int = 0) -> range:
+    """A clip's frames and `margin` more on either side, in a video of `frames` frames."""
+    return range(max(clip * CLIP - margin, 0), min((clip + 1) * CLIP + margin, frames))
+
+
+def clips_of(frames: range) -> range:
+    return range(frames.start // CLIP, clip_count(frames.stop))
+
+
+@dataclass(frozen=True)
+class Node:
+    """A computation that runs once for each clip."""
+
+    name: str
+    compute: Callable[[int, Read], Mapping[str, NDArray[Any]]]
+    arrays: Mapping[str, Per]
+    """What `compute` returns: arrays with an entry for each frame, or one table for the clip."""
+    recipe: Mapping[str, Any]
+    """As JSON, all that the result depends on besides the inputs."""
+    inputs: tuple[str, ...] = ()
+    margin: int = 0
+    """How many frames of the inputs it reads on either side of the clip."""
+    scan: Literal[-1, 0, 1] = 0
+    """1 or -1 to run forward or backward through the clips, each reading the one before."""
+    only: Collection[int] | None = None
+    """For a node that skips clips, those that it computes."""
+    extras: Mapping[int, str] = field(default_factory=dict)
+    """A digest of whatever else single clips depend on."""
+    in_turn: Collection[int] = field(default_factory=frozenset)
+    """Clips that are cheaper to compute straight after the previous one."""
+
+
+class Graph:
+    """Nodes, listed inputs first, over a video of `frames` frames."""
+
+    def __init__(self, nodes: Iterable[Node], frames: int) -> None:
+        self.nodes = {node.name: node for node in nodes}
+        self.frames = frames
+        self.digests: dict[str, dict[int, str]] = {}
+        self.keys: dict[str, str] = {}
+        for name, node in self.nodes.items():
+            self.digests[name] = digests = {}
+            clips = range(clip_count(frames)) if node.only is None else sorted(node.only)
+            recipe = digest([node.recipe, node.margin, node.scan])
+            for clip in reversed(clips) if node.scan < 0 else clips:
+                needed = [self.digests[source][at] for source, at in self.needs(name, clip)]
+                digests[clip] = digest([recipe, clip, needed, node.extras.get(clip)])
+            self.keys[name] = digest(sorted(digests.items()))[:20]
+
+    def reach(self, name: str, source: str, clip: int) -> range:
+        """The frames of `source` that a clip of the node `name` reads."""
+        node = self.nodes[name]
+        if source != name:
+            return frames_of(clip, self.frames, node.margin)
+        previous = clip - node.scan
+        is_there = 0 <= previous < clip_count(self.frames)
+        return frames_of(previous, self.frames) if is_there else range(0)
+
+    def needs(self, name: str, clip: int) -> Iterator[tuple[str, int]]:
+        """The (node, clip) pairs that a clip is computed from."""
+        node = self.nodes[name]
+        for source in (*node.inputs, name) if node.scan else node.inputs:
+            for at in clips_of(self.reach(name, source, clip)):
+                if at in self.digests[source]:
+                    yield source, at
+
+    def upstream(self, wanted: Iterable[tuple[str, int]]) -> set[tuple[str, int]]:
+        """These (node, clip) pairs and all that they are computed from."""
+        found = set(wanted)
+        pending = list(found)
+        while pending:
+            new = set(self.needs(*pending.pop())) - found
+            found |= new
+            pending += new
+        return found
