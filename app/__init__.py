@@ -1,1 +1,37 @@
-"""Cut the moving subject out of a video."""
+"""Cut the moving subject out of a video.
+
+The names below load on first use, so that `c2f --help` waits for no library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from c2f.errors import BAD_INPUT as BAD_INPUT
+    from c2f.job import Job as Job
+    from c2f.result import Result as Result
+    from c2f.running import Runner as Runner
+    from c2f.running import load as load
+    from c2f.running import run as run
+    from c2f.stages.clip import Clip as Clip
+    from c2f.stages.parameters import Parameters as Parameters
+    from c2f.workflows.workflow import Workflow as Workflow
+
+_MODULES = {
+    "BAD_INPUT": "errors",
+    "Clip": "stages.clip",
+    "Job": "job",
+    "Parameters": "stages.parameters",
+    "Result": "result",
+    "Runner": "running",
+    "Workflow": "workflows.workflow",
+    "load": "running",
+    "run": "running",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'c2f' has no attribute {name!r}")
+    return getattr(import_module(f"c2f.{_MODULES[name]}"), name)

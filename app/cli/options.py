@@ -1,0 +1,46 @@
+"""Options that several verbs share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+VideoOption = Annotated[Path, typer.Option(help="A video file or a folder of frames.")]
+OutOption = Annotated[
+    Path | None, typer.Option(help="The result folder.", show_default="./NAME.c2f")
+]
+CacheOption = Annotated[
+    Path | None, typer.Option(help="The cache folder.", show_default="in the result folder")
+]
+WorkflowOption = Annotated[
+    str, typer.Option(metavar="NAME|FILE", help="default, paper, best or a TOML file.")
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="STAGE.PARAM=VALUE", help="Change a parameter. Repeatable."),
+]
+StartOption = Annotated[
+    str | None, typer.Option(metavar="T", help="The first frame (120) or its time (4.0s, 1:05).")
+]
+EndOption = Annotated[
+    str | None, typer.Option(metavar="T", help="The last frame or its time, included.")
+]
+FpsOption = Annotated[
+    float | None, typer.Option(help="Frames a second of a folder of frames.", show_default="30")
+]
+WorkersOption = Annotated[
+    int | None, typer.Option(help="Threads to compute on.", show_default="one for each core")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON to standard output.")]
+
+
+def parse_settings(assignments: list[str] | None) -> dict[str, str]:
+    from c2f.errors import InputError
+
+    settings = {}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment} has no value. Write stage.param=value.")
+        settings[name.strip()] = value.strip()
+    return settings

@@ -1,0 +1,113 @@
+"""The result folder. Its masks, settings and record change together, or not at all."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+
+from c2f.errors import InputError
+from c2f.pipeline.cache import is_vacant
+from c2f.record import Record
+
+MASKS, PREVIEW, CONFIDENCE = "masks", "preview.mp4", "confidence.csv"
+SETTINGS, PREVIOUS_SETTINGS = "settings.toml", "settings.previous.toml"
+RECORD, PARTIAL_RECORD = "run.json", "partial.json"
+CACHE = "cache.zarr"
+WORK = ".c2f"
+PUBLISHED = (MASKS, PREVIEW, CONFIDENCE, SETTINGS, RECORD)
+MEDIA_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".gif"),
+    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp"),
+}
+
+
+def mask_name(frame: int) -> str:
+    return f"{frame:05}.png"
+
+
+def default_name(video: Path) -> str:
+    return f"{video.resolve().name if video.is_dir() else video.stem}.c2f"
+
+
+@dataclass(frozen=True)
+class ResultFolder:
+    path: Path
+
+    @classmethod
+    def of(cls, video: Path, out: Path | None) -> Self:
+        """The folder for a video, once it is sure to hold nothing but c2f's results."""
+        folder = cls((out or Path(default_name(video))).absolute())
+        path = folder.path
+        if path.suffix.lower() in MEDIA_SUFFIXES and not path.is_dir():
+            raise InputError(
+                f"--out names the result folder, but {path.name} looks like a media file. "
+                "Use --to, with export or compose, to write one."
+            )
+        if (blocker := next(p for p in (path, *path.parents) if p.exists())).is_file():
+            raise InputError(f"{blocker} is a file. Give --out a folder.")
+        if not (folder.record() or (path / WORK).is_dir() or is_vacant(path)):
+            raise InputError(f"{path} holds other files. Give --out a new or empty folder.")
+        if any(video.resolve().is_relative_to(path.resolve() / name) for name in PUBLISHED):
+            raise InputError(f"A run would replace {video} itself. Choose another --out.")
+        return folder
+
+    def record(self) -> Record | None:
+        """The last complete run."""
+        if any((self.path / WORK / step).exists() for step in ("ready", "arriving")):
+            with self.lock():
+                self._swap()
+        return Record.read(self.path / RECORD)
+
+    def partial_record(self) -> Record | None:
+        """A later run that stopped before the masks."""
+        return Record.read(self.path / PARTIAL_RECORD)
+
+    def claim(self) -> None:
+        (self.path / WORK).mkdir(parents=True, exist_ok=True)
+
+    def lock(self) -> FileLock:
+        return FileLock(self.path / WORK / "lock", is_singleton=True)
+
+    @contextmanager
+    def replacing(self) -> Iterator[Path]:
+        """Yield a folder to fill with everything in PUBLISHED, which then takes its place."""
+        draft = self.path / WORK / "draft"
+        with self.lock():
+            self._swap()
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            try:
+                yield draft
+                draft.rename(draft.with_name("ready"))
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+            self._swap()
+
+    def _swap(self) -> None:
+        """All the old leaves before any of the new arrives. After a crash this can run again."""
+        ready, arriving, old = (self.path / WORK / name for name in ("ready", "arriving", "old"))
+        if ready.exists():
+            self._keep_what_is_the_users(ready)
+            old.mkdir(exist_ok=True)
+            for name in reversed(PUBLISHED):
+                if (self.path / name).exists():
+                    (self.path / name).replace(old / name)
+            ready.rename(arriving)
+        if arriving.exists():
+            for name in PUBLISHED:
+                if (arriving / name).exists():
+                    (arriving / name).replace(self.path / name)
+            shutil.rmtree(old, ignore_errors=True)
+            arriving.rmdir()
+
+    def _keep_what_is_the_users(self, ready: Path) -> None:
+        settings = self.path / SETTINGS
+        if settings.exists() and settings.read_bytes() != (ready / SETTINGS).read_bytes():
+            shutil.copyfile(settings, self.path / PREVIOUS_SETTINGS)
+        for file in list((self.path / MASKS).glob("*")):
+            if not (file.stem.isdecimal() and file.name == mask_name(int(file.stem))):
+                file.rename(ready / MASKS / file.name)

@@ -1,0 +1,141 @@
+"""A video, a workflow and the places for their results, checked and ready to plan."""
+
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from c2f.corrections import saved
+from c2f.errors import InputError
+from c2f.folder import CACHE, PUBLISHED, ResultFolder
+from c2f.media.video import Video, open_video
+from c2f.pipeline.cache import Cache
+from c2f.pipeline.files import Content
+from c2f.pipeline.graph import CLIP, Graph
+from c2f.pipeline.plan import Plan, make_plan
+from c2f.pipeline.tasks import dask_graph
+from c2f.record import Record, StageRecord, VideoRecord
+from c2f.stages.strokes import Correction
+from c2f.workflows.build import build_graph
+from c2f.workflows.footage import Footage
+from c2f.workflows.workflow import Workflow
+
+log = logging.getLogger(__name__)
+
+type AnyPath = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Making a job and planning it change nothing on disk."""
+
+    footage: Footage
+    workflow: Workflow
+    folder: ResultFolder
+    cache: Cache
+    corrections: tuple[Correction, ...]
+    contents: dict[tuple[Path, ...], Content] = field(repr=False)
+    """Every set of files that has been hashed for this job."""
+
+    @classmethod
+    def open(
+        cls,
+        video: AnyPath,
+        workflow: Workflow | AnyPath = "default",
+        settings: Mapping[str, object] | None = None,
+        *,
+        out: AnyPath | None = None,
+        cache: AnyPath | None = None,
+        start: str | int | None = None,
+        end: str | int | None = None,
+        fps: float | None = None,
+    ) -> Self:
+        """Check the arguments, which are those of `c2f graph run`, and index the video."""
+        chosen = Workflow.load(workflow).set(settings or {})
+        opened = open_video(Path(video), start=start, end=end, fps=fps)
+        folder = ResultFolder.of(opened.path, Path(out) if out else None)
+        store = Cache(Path(cache).absolute() if cache else folder.path / CACHE)
+        store.check()
+        if folder.path.is_relative_to(store.root) or any(
+            store.root.is_relative_to(folder.path / name) for name in PUBLISHED
+        ):
+            raise InputError(f"The results would overlap {store.root}. Choose another --cache.")
+        content = Content(opened.files, store.remembered_digests)
+        check_same_video(folder, opened.path, content.digest)
+        by_video = saved(folder).videos
+        corrections = tuple(by_video.pop(content.digest, ()))
+        if aside := sum(map(len, by_video.values())):
+            log.warning("%d corrections were made when the video was another; set aside.", aside)
+        footage = Footage(opened, content.digest)
+        return cls(footage, chosen, folder, store, corrections, {opened.files: content})
+
+    @property
+    def video(self) -> Video:
+        return self.footage.video
+
+    @cached_property
+    def graph(self) -> Graph:
+        return build_graph(self.workflow, self.footage, self.corrections, self._hash)
+
+    def plan(
+        self, until: str | None = None, force: Collection[str] = (), frame: int | None = None
+    ) -> Plan:
+        """What it takes to compute every stage or the stage `until`, for all frames or one."""
+        forced = [self.workflow.stage(name).name for name in force]
+        if until is None and frame is None:
+            return make_plan(self.graph, self.cache.root, None, forced)
+        name = self.workflow.stage(until or "masks").name
+        clips = self.graph.digests[name].keys()
+        wanted = clips if frame is None else clips & {self.video.frames.index(frame) // CLIP}
+        return make_plan(self.graph, self.cache.root, [(name, clip) for clip in wanted], forced)
+
+    def dask_graph(self) -> dict[Any, Any]:
+        """A task, keyed ("stage-key", clip), for each clip that is not in the cache."""
+        return dask_graph([self.plan()])
+
+    def record(self, stages: Collection[str]) -> Record:
+        """What `run.json` says once these stages are computed."""
+        video, root, folder = self.video, self.cache.root, self.folder.path
+        return Record(
+            video=VideoRecord(
+                path=str(video.path.resolve()),
+                digest=self.footage.digest,
+                start=video.frames[0],
+                end=video.frames[-1],
+                is_whole=len(video.frames) == len(video.source.timeline),
+                fps=video.rate,
+                size=video.size,
+            ),
+            cache=(root.relative_to(folder) if root.is_relative_to(folder) else root).as_posix(),
+            workflow=self.workflow.base,
+            corrections=sum(each.frame in video.frames for each in self.corrections),
+            stages={
+                name: StageRecord(
+                    key=self.graph.keys[name],
+                    product=self.workflow.stages[name].product,
+                    arrays=dict(node.arrays),
+                    params=self.workflow.stages[name].values(),
+                    recipe=dict(node.recipe),
+                )
+                for name, node in self.graph.nodes.items()
+                if name in stages
+            },
+        )
+
+    def _hash(self, files: tuple[Path, ...]) -> str:
+        if files not in self.contents or self.contents[files].has_changed():
+            self.contents[files] = Content(files, self.cache.remembered_digests)
+        return self.contents[files].digest
+
+
+def check_same_video(folder: ResultFolder, video: Path, digest: str) -> None:
+    """A folder serves one video: the same content anywhere, or new content at the same path."""
+    record = folder.record() or folder.partial_record()
+    if record and record.video.digest != digest and record.video.path != str(video.resolve()):
+        raise InputError(
+            f"{folder.path} holds the results of another video, {record.video.path}. "
+            "Give this one its own folder with --out."
+        )

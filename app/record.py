@@ -1,0 +1,62 @@
+"""What `run.json` says about a run: enough to read its products without the code that made them."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from c2f.errors import InputError
+from c2f.pipeline.graph import Per
+
+FORMAT = 1
+
+
+class Versioned(BaseModel):
+    """A JSON file of the result folder."""
+
+    format: int = FORMAT
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        try:
+            content = json.loads(path.read_bytes())
+            if content["format"] <= FORMAT:
+                return cls.model_validate(content)
+        except FileNotFoundError, NotADirectoryError:
+            return None
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{path} is damaged or is not c2f's. Repair or move it, or choose another --out."
+            ) from error
+        raise InputError(f"{path} was written by a newer c2f. Upgrade c2f to use it.")
+
+
+class VideoRecord(BaseModel):
+    path: str
+    digest: str
+    start: int
+    end: int
+    """The last frame."""
+    is_whole: bool
+    """Whether no range was asked for."""
+    fps: float
+    size: tuple[int, int]
+
+
+class StageRecord(BaseModel):
+    key: str
+    product: str
+    arrays: dict[str, Per]
+    params: dict[str, Any]
+    recipe: dict[str, Any]
+    """What went into the digests besides the inputs' digests and the corrections."""
+
+
+class Record(Versioned):
+    video: VideoRecord
+    cache: str
+    """Relative to the result folder if it lies inside."""
+    workflow: str
+    corrections: int
+    stages: dict[str, StageRecord]

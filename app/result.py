@@ -1,0 +1,113 @@
+"""A finished run, read by the keys in its record."""
+
+import csv
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from c2f.errors import InputError
+from c2f.folder import CONFIDENCE, MASKS, mask_name
+from c2f.media.video import Video
+from c2f.pipeline.execute import StageReport
+from c2f.pipeline.graph import CLIP, clip_count
+from c2f.pipeline.store import Entry
+from c2f.record import Record
+from c2f.stages.arrays import Bytes, size_of
+from c2f.workflows.errors import unknown
+from c2f.workflows.products import MAIN
+
+if TYPE_CHECKING:
+    import dask.array
+    import zarr
+
+DOUBTFUL = 0.5
+
+
+@dataclass(frozen=True)
+class Result:
+    video: Video
+    """Narrowed to the run's range. Row i of an array belongs to `video.frames[i]`."""
+    folder: Path
+    cache: Path
+    record: Record
+    report: Mapping[str, StageReport] = field(default_factory=dict)
+    """What each stage computed, if this call ran them."""
+
+    def mask(self, frame: int) -> Bytes:
+        """255 on the subject and 0 elsewhere, at the displayed size, by source frame number."""
+        if "masks" not in self.record.stages:
+            raise InputError("This run stopped before the masks. Run it without --until.")
+        self.row(frame)
+        path = self.folder / MASKS / mask_name(frame)
+        content = np.fromfile(path, np.uint8) if path.is_file() else np.empty(0, np.uint8)
+        mask = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE) if content.size else None
+        if mask is None or size_of(mask) != self.video.size:
+            raise InputError(f"{path} is missing or damaged. Restore it with `c2f graph run`.")
+        return np.asarray(mask, np.uint8)
+
+    def row(self, frame: int) -> int:
+        """Where a frame of the source lies in the arrays."""
+        frames = self.video.frames
+        if frame not in frames:
+            raise InputError(f"There is no frame {frame}. Choose from {frames[0]} to {frames[-1]}.")
+        return frames.index(frame)
+
+    def entry(self, stage: str) -> Entry:
+        """The stage's place in the cache."""
+        if stage not in self.record.stages:
+            raise unknown("stage of this run", stage, self.record.stages)
+        recorded = self.record.stages[stage]
+        return Entry(self.cache, stage, recorded.key, recorded.arrays, len(self.video.frames))
+
+    def array(self, stage: str, name: str = MAIN) -> zarr.Array[Any]:
+        """One of a stage's arrays, unread. Reading a lost chunk raises, and never gives zeros."""
+        entry = self.entry(stage)
+        if name not in entry.arrays:
+            raise unknown(f"array of {stage}", name, entry.arrays)
+        if not (entry.path / name).is_dir():
+            raise InputError(f"{self.cache} has lost {stage}. Restore it with `c2f graph run`.")
+        return entry.open(name)
+
+    def dask_array(self, stage: str, name: str = MAIN) -> dask.array.Array:
+        """The same array with a block for each clip."""
+        import dask.array
+
+        array = self.array(stage, name)
+        lazy: dask.array.Array = dask.array.from_array(array, chunks=array.chunks, name=False)
+        return lazy
+
+    def shot(self, frame: int) -> range:
+        """The frames between the cuts before and after this one."""
+        frames, entry = self.video.frames, self.entry("shots")
+        cuts = np.concatenate([entry.read(MAIN, c) for c in range(clip_count(len(frames)))])
+        rows = np.flatnonzero(cuts.cumsum() == cuts[: self.row(frame) + 1].sum())
+        return frames[rows[0] : rows[-1] + 1]
+
+    @property
+    def area(self) -> NDArray[np.float64]:
+        """The share of each frame that its mask covers."""
+        return self._table["area"]
+
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        """How far to trust each frame's mask, from 0 to 1."""
+        return self._table["confidence"]
+
+    def doubtful(self) -> list[range]:
+        """The stretches of frames worth a look, least confident first."""
+        low = np.flatnonzero(self.confidence < DOUBTFUL)
+        runs = np.split(low, np.flatnonzero(np.diff(low) > CLIP // 3) + 1) if low.size else []
+        runs.sort(key=lambda run: (self.confidence[run] - DOUBTFUL).sum())
+        return [self.video.frames[run[0] : run[-1] + 1] for run in runs]
+
+    @cached_property
+    def _table(self) -> dict[str, NDArray[np.float64]]:
+        with (self.folder / CONFIDENCE).open(encoding="utf-8", newline="") as file:
+            header, *rows = csv.reader(file)
+        return dict(zip(header, np.array(rows, np.float64).T, strict=True))

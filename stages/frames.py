@@ -1,0 +1,43 @@
+"""Bring the video to the size at which it is analysed."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from c2f.stages.arrays import Size
+from c2f.stages.clip import Clip, Pictures
+from c2f.stages.parameters import Parameters
+
+SHORTEST_SIDE = 48
+
+
+class FramesParams(Parameters):
+    pixels: int = Field(
+        default=102_400,
+        ge=4096,
+        le=2_100_000,
+        description="Area of the working size; more finds finer parts and takes longer.",
+    )
+    bilateral: float = Field(
+        default=0,
+        ge=0,
+        le=255,
+        description="Colour range of a bilateral filter that removes fine detail; 0 is off.",
+    )
+
+
+def frames(video: Pictures, clip: Clip, params: FramesParams) -> dict[str, NDArray[Any]]:
+    pictures = list(video(working_size(clip.size, params.pixels)))
+    if params.bilateral:
+        pictures = [np.asarray(cv2.bilateralFilter(p, 5, params.bilateral, 2)) for p in pictures]
+    return {"data": np.stack(pictures), "times": clip.times[clip.own]}
+
+
+def working_size(displayed: Size, pixels: int) -> Size:
+    """Even sides with about that area. A small video grows only if optical flow needs it to."""
+    scale = min((pixels / (displayed[0] * displayed[1])) ** 0.5, 1)
+    width, height = (max(2 * round(side * scale / 2), SHORTEST_SIDE) for side in displayed)
+    return width, height

@@ -1,0 +1,141 @@
+"""Simple linear iterative clustering of a video volume."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit, uint32
+from numpy.typing import NDArray
+
+type Floats = NDArray[np.float32]
+type Labels = NDArray[np.uint16]
+
+X, Y, Z, L, A, B, U, V = range(8)
+
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+def slic(
+    features: Floats,
+    side: float,
+    depth: int,
+    weights: Sequence[float],
+    iterations: int,
+    fragment: int = 0,
+    drift: bool = False,
+) -> Labels:
+    """Cluster (T, 5, H, W) features L, a, b, u, v, searching 2·side x 2·side x 2·depth.
+
+    weights: of dz², dL², da², db², du² and dv², where dx² and dy² weigh 1.
+    fragment: pieces of fewer pixels than this in a frame are merged. Returns (T, H, W).
+    """
+    shape = features[:, 0].shape
+    steps = depth, side, side
+    counts = [max(round(n / step), 1) for n, step in zip(shape, steps, strict=True)]
+    cells = [np.arange(n) * count // n for n, count in zip(shape, counts, strict=True)]
+    z, y, x = (cell.astype(np.uint16) for cell in np.ix_(*cells))
+    labels = (z * counts[1] + y) * counts[2] + x
+    centres = np.zeros((np.prod(counts), 8), np.float32)
+    for _ in range(iterations):
+        _average(features, labels, centres)
+        _assign(features, centres, np.array(weights, np.float32), side, depth, drift, labels)
+    if fragment > 1:
+        for frame in labels:
+            _merge_fragments(frame.ravel(), shape[2], centres, fragment)
+    return labels
+
+
+@kernel
+def _average(features: Floats, labels: Labels, centres: Floats) -> None:
+    """Every other row and column is enough for a mean."""
+    sums = np.zeros((len(centres), 9))
+    for t in range(labels.shape[0]):
+        for y in range(t % 2, labels.shape[1], 2):
+            for x in range(t // 2 % 2, labels.shape[2], 2):
+                k = labels[t, y, x]
+                sums[k, X] += x
+                sums[k, Y] += y
+                sums[k, Z] += t
+                for channel in range(5):
+                    sums[k, L + channel] += features[t, channel, y, x]
+                sums[k, 8] += 1
+    for k in range(len(centres)):
+        if sums[k, 8]:
+            for column in range(8):
+                centres[k, column] = sums[k, column] / sums[k, 8]
+
+
+@kernel
+def _assign(
+    features: Floats,
+    centres: Floats,
+    weights: Floats,
+    side: float,
+    depth: int,
+    drift: bool,
+    labels: Labels,
+) -> None:
+    frames, height, width = labels.shape
+    nearest = np.empty((height, width), np.float32)
+    wz, wl, wa, wb, wu, wv = weights[0], weights[1], weights[2], weights[3], weights[4], weights[5]
+    for t in range(frames):
+        nearest.fill(1e30)
+        planes, owners = features[t], labels[t]
+        for k in range(len(centres)):
+            dz = np.float32(t) - centres[k, Z]
+            if abs(dz) > depth:
+                continue
+            cl, ca, cb = centres[k, L], centres[k, A], centres[k, B]
+            cu, cv = centres[k, U], centres[k, V]
+            shift = dz if drift else np.float32(0)
+            cx, cy = centres[k, X] + shift * cu, centres[k, Y] + shift * cv
+            # A run of whole vectors, with unsigned indices, lets the inner loop vectorise.
+            run = min((int(2 * side) + 7) // 8 * 8, width)
+            left = max(min(int(cx + 1 - run / 2), width - run), 0)
+            for y in range(max(int(cy - side + 1), 0), min(int(cy + side + 1), height)):
+                base, row = wz * dz * dz + (np.float32(y) - cy) ** 2, uint32(y)
+                for x in range(uint32(left), uint32(left + run)):
+                    distance = (
+                        base
+                        + (np.float32(np.int32(x)) - cx) ** 2
+                        + wl * (planes[0, row, x] - cl) ** 2
+                        + wa * (planes[1, row, x] - ca) ** 2
+                        + wb * (planes[2, row, x] - cb) ** 2
+                        + wu * (planes[3, row, x] - cu) ** 2
+                        + wv * (planes[4, row, x] - cv) ** 2
+                    )
+                    is_nearer = distance < nearest[row, x]
+                    owners[row, x] = np.uint16(k) if is_nearer else owners[row, x]
+                    nearest[row, x] = distance if is_nearer else nearest[row, x]
+
+
+@kernel
+def _merge_fragments(labels: Labels, width: int, centres: Floats, least: int) -> None:
+    """Give each small connected piece of a flat frame to the neighbour nearest in colour."""
+    seen = np.zeros(labels.size, np.bool_)
+    piece = np.empty(labels.size, np.int32)
+    for start in range(labels.size):
+        if seen[start]:
+            continue
+        own = heir = labels[start]
+        seen[start], piece[0], size, done, closest = True, start, 1, 0, 1e30
+        while done < size:
+            at = piece[done]
+            done += 1
+            x = at % width
+            for step in (-1, 1, -width, width):
+                other = at + step
+                if not 0 <= other < labels.size or (abs(step) == 1 and not 0 <= x + step < width):
+                    continue
+                if labels[other] == own:
+                    if not seen[other]:
+                        seen[other], piece[size] = True, other
+                        size += 1
+                elif size < least:
+                    distance = 0.0
+                    for column in (L, A, B):
+                        distance += (centres[own, column] - centres[labels[other], column]) ** 2
+                    if distance < closest:
+                        heir, closest = labels[other], distance
+        if size < least:
+            for member in range(size):
+                labels[piece[member]] = heir

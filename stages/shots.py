@@ -1,0 +1,55 @@
+"""Find the cuts between shots."""
+
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from c2f.stages.arrays import Bools, Bytes, Flow, size_of
+from c2f.stages.clip import Clip
+from c2f.stages.fields import PREVIOUS, fetched, field, resized
+from c2f.stages.parameters import Parameters
+
+NEIGHBOURS = 3
+
+
+class ShotsParams(Parameters):
+    mismatch: float = Field(
+        default=0.3,
+        gt=0,
+        le=10,
+        description="How much more of a frame's detail than of its neighbours' must be "
+        "unexplained by the flow for it to start a shot; lower finds more cuts.",
+    )
+
+
+def shots(frames: Bytes, flow: Flow, clip: Clip, params: ShotsParams) -> Bools:
+    """True for each frame that starts a new shot. Needs a margin of NEIGHBOURS + 1."""
+    mismatches = mismatch(frames, flow)
+    cuts = []
+    for t in clip.indices:
+        around = [*mismatches[max(t - NEIGHBOURS, 1) : t], *mismatches[t + 1 :][:NEIGHBOURS]]
+        cuts.append(mismatches[t] > np.median(around or [0]) + params.mismatch)
+    return np.array(cuts, bool)
+
+
+def mismatch(frames: Bytes, flow: Flow) -> list[float]:
+    """For each frame, 0 if the flow explains its detail from the one before, about 1 if not."""
+    width, height = size_of(frames[0])
+    size = width // 2, height // 2
+    grey = [resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size) for frame in frames]
+    detail = [np.subtract(each, cv2.blur(each, (9, 9)), dtype=np.float32) for each in grey]
+    found = [0.0]
+    for (before, now), stored in zip(pairwise(detail), flow[1:, PREVIOUS], strict=True):
+        expected = fetched(before, field(stored, size, 0.5))
+        noise = now.size  # Grain on a blank wall is no detail.
+        total = cv2.norm(now, cv2.NORM_L1) + cv2.norm(expected, cv2.NORM_L1) + noise
+        found.append(2**0.5 * cv2.norm(now, expected, cv2.NORM_L1) / total)
+    return found
+
+
+def spans(cuts: Bools) -> list[slice]:
+    """The stretches of frames that no cut interrupts."""
+    starts = [0, *(np.flatnonzero(cuts[1:]) + 1).tolist(), len(cuts)]
+    return [slice(*bounds) for bounds in pairwise(starts)]

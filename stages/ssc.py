@@ -1,0 +1,64 @@
+"""Group each window's trajectories by motion, and say which groups move against the camera."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from c2f.stages.arrays import Bools, Floats, Indices
+from c2f.stages.camera import drift
+from c2f.stages.clip import Clip
+from c2f.stages.fields import length
+from c2f.stages.subspaces import SubspaceParams, cluster
+
+POINTS_A_GROUP = 4
+
+
+class SscParams(SubspaceParams):
+    groups: int = Field(default=5, ge=2, le=50, description="Motions to tell apart in a window.")
+    gain: float = Field(
+        default=0,
+        ge=0,
+        le=1000,
+        description="Above 0, the camera's motion is removed and what is left is magnified this "
+        "much, so that groups form by motion more than by place.",
+    )
+    least_motion: float = Field(
+        default=0.25,
+        gt=0,
+        le=100,
+        description="Pixels a frame that a group must move against the camera to be a subject.",
+    )
+    share: float = Field(
+        default=0.5,
+        gt=0,
+        le=1,
+        description="Share of the fastest group's motion that another needs to be a subject too.",
+    )
+
+
+def ssc(tracks: Floats, starts: Bools, clip: Clip, params: SscParams) -> dict[str, NDArray[Any]]:
+    """tracks: (T, N, 2). starts: (T,). Returns each point's group and subject score, (own, N)."""
+    groups = np.full(tracks.shape[:2], -1, np.int8)
+    subject = np.zeros(tracks.shape[:2], np.float32)
+    for start, stop in pairwise([*np.flatnonzero(starts), len(tracks)]):
+        whole = np.flatnonzero(np.isfinite(tracks[stop - 1, :, 0]))
+        is_own = start < clip.own.stop and stop > clip.own.start
+        if is_own and stop - start > 1 and len(whole) >= POINTS_A_GROUP * params.groups:
+            groups[start:stop, whole], subject[start:stop, whole] = _group(
+                tracks[start:stop, whole], params
+            )
+    return {"data": groups[clip.own], "subject": subject[clip.own]}
+
+
+def _group(paths: Floats, params: SscParams) -> tuple[Indices, Floats]:
+    against_camera = drift(paths)
+    shown = paths[0] + params.gain * against_camera if params.gain else paths
+    labels = np.unique(cluster(shown.swapaxes(0, 1), params.groups, params), return_inverse=True)[1]
+    speed = length(against_camera[-1]) / (len(paths) - 1)
+    by_group = np.array([np.median(speed[labels == group]) for group in range(labels.max() + 1)])
+    needed = max(params.share * by_group.max(), params.least_motion)
+    score = by_group**2 / (by_group**2 + needed**2)
+    return labels, score[labels].astype(np.float32)

@@ -1,0 +1,83 @@
+"""Supervoxels: SLIC in three dimensions, on position, colour and flow."""
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Labels, size_of
+from c2f.stages.clip import Clip
+from c2f.stages.fields import NEXT, PREVIOUS, field
+from c2f.stages.parameters import Parameters
+from c2f.stages.shots import spans
+
+
+class SupervoxelsParams(Parameters):
+    count: int = Field(
+        default=100, ge=4, le=2000, description="Supervoxels in a frame; sets their side S."
+    )
+    depth: int = Field(default=5, ge=1, le=30, description="D, a supervoxel's length in frames.")
+    regularity: float = Field(
+        default=22, gt=0, le=1000, description="m; higher gives more compact supervoxels."
+    )
+    time_weight: float = Field(
+        default=50, ge=0, le=10_000, description="w_z; higher keeps them from growing in time."
+    )
+    lightness_weight: float = Field(
+        default=1, ge=0, le=100, description="w_L; lower makes light and shade matter less."
+    )
+    motion_weight: float = Field(
+        default=10, ge=0, le=10_000, description="w_m; higher separates things that move apart."
+    )
+    iterations: int = Field(
+        default=5, ge=1, le=50, description="Rounds of assigning and averaging."
+    )
+    fragment: float = Field(
+        default=0.05,
+        ge=0,
+        le=0.5,
+        description="A piece smaller than this share of S² in a frame joins a neighbour.",
+    )
+    drift: bool = Field(default=False, description="Let each search region move with its flow.")
+
+
+def supervoxels(
+    frames: Bytes, flow: Flow, shots: Bools, clip: Clip, params: SupervoxelsParams
+) -> Labels:
+    """Label a clip's (T, h, w) voxels. No supervoxel crosses a cut.
+
+    d² = (dx² + dy² + w_z·dz²)/(2S² + D²) + (w_L·dL² + da² + db²)/m² + w_m·(du² + dv²)/(R·S)
+    """
+    from c2f.stages.kernels.slic import slic
+
+    width, height = size_of(frames[0])
+    side = max((width * height / params.count) ** 0.5, 3)
+    lattice = 2 * side**2 + params.depth**2
+    colour = lattice / params.regularity**2
+    motion = lattice * params.motion_weight / (clip.rate * side)
+    weights = (params.time_weight, colour * params.lightness_weight, colour, colour, motion, motion)
+    labels, used = np.empty(frames.shape[:3], np.uint16), 0
+    for shot in spans(shots):
+        found = slic(
+            _features(frames[shot], flow[shot]),
+            side,
+            params.depth,
+            weights,
+            params.iterations,
+            fragment=round(params.fragment * side**2),
+            drift=params.drift,
+        )
+        labels[shot] = found + used
+        used += int(found.max()) + 1
+    return labels
+
+
+def _features(frames: Bytes, flow: Flow) -> Floats:
+    """(T, 5, h, w): L, a, b, u, v. The last frame's next may be missing, so it looks back."""
+    size = size_of(frames[0])
+    features = np.empty((len(frames), 5, size[1], size[0]), np.float32)
+    for t, frame in enumerate(frames):
+        way, sign = (NEXT, 1) if t + 1 < len(frames) else (PREVIOUS, -1)
+        features[t, :3] = cv2.split(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab))
+        features[t, 0] *= 100 / 255
+        cv2.split(field(flow[t, way], size, sign), list(features[t, 3:]))
+    return features

@@ -1,0 +1,93 @@
+"""Turn a workflow and a video into the pipeline's graph."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from c2f.media.video import Video
+from c2f.pipeline.code import code_digest
+from c2f.pipeline.files import digest
+from c2f.pipeline.graph import CLIP, Graph, Node, clip_count, clips_of
+from c2f.stages.strokes import Correction
+from c2f.workflows.calls import Call, modules_of
+from c2f.workflows.errors import WorkflowError
+from c2f.workflows.footage import Footage
+from c2f.workflows.products import PRODUCTS
+from c2f.workflows.stage import Stage
+from c2f.workflows.workflow import Workflow
+
+DIRECTIONS: dict[str | None, Literal[-1, 0, 1]] = {"backward": -1, None: 0, "forward": 1}
+
+type Hasher = Callable[[tuple[Path, ...]], str]
+
+
+def build_graph(
+    workflow: Workflow, footage: Footage, corrections: Sequence[Correction], hasher: Hasher
+) -> Graph:
+    """`hasher` digests the content of the files that parameters name."""
+    video = footage.video
+    by_clip: dict[int, list[Correction]] = {}
+    for correction in corrections:
+        if correction.frame in video.frames:
+            by_clip.setdefault(video.frames.index(correction.frame) // CLIP, []).append(correction)
+
+    def node(stage: Stage) -> Node:
+        sources = {
+            argument: (source, array, PRODUCTS[workflow.stages[source].product][array])
+            for argument, (source, array) in stage.sources(workflow.stages).items()
+        }
+        own = by_clip if "corrections" in stage.arguments else {}
+        code = code_digest(*modules_of(stage))
+        scan = DIRECTIONS[stage.wiring.scan]
+        spreads_corrections = scan and "corrections" in stage.arguments
+        return Node(
+            name=stage.name,
+            compute=Call(stage, sources, footage, own, code),
+            arrays={name: layout.per for name, layout in PRODUCTS[stage.product].items()},
+            recipe={
+                "code": code,
+                "function": stage.wiring.function,
+                "product": stage.product,
+                "inputs": {argument: f"{s}.{array}" for argument, (s, array, _) in sources.items()},
+                "params": _params(stage, hasher),
+                "video": footage.identity,
+            },
+            inputs=workflow.inputs(stage.name),
+            margin=stage.wiring.margin,
+            scan=scan,
+            only=_reached(by_clip, video.frames, scan) if spreads_corrections else None,
+            extras={clip: digest([each.model_dump() for each in own[clip]]) for clip in own},
+            in_turn=_between_keyframes(video) if "video" in stage.arguments else (),
+        )
+
+    return Graph(map(node, workflow.stages.values()), len(video.frames))
+
+
+def _params(stage: Stage, hasher: Hasher) -> dict[str, Any]:
+    """The stage's parameters, with each path replaced by a digest of what it holds."""
+    values = stage.values()
+    for key, path in stage.paths().items():
+        if not path.exists():
+            raise WorkflowError(f"{stage.name}.{key} names {path}, which is not there. Correct it.")
+        found = sorted(path.glob("**/[!.]*", recurse_symlinks=True)) if path.is_dir() else [path]
+        files = tuple(file for file in found if file.is_file())
+        values[key] = digest([[file.relative_to(path).as_posix() for file in files], hasher(files)])
+    return values
+
+
+def _reached(by_clip: dict[int, list[Correction]], frames: range, direction: int) -> set[int]:
+    """The clips from each correction to the end of its shot that lies in `direction`."""
+    clips: set[int] = set()
+    for corrections in by_clip.values():
+        for each in corrections:
+            last = frames[-1] if each.last is None else min(each.last, frames[-1])
+            start, end = (each.frame, last) if direction > 0 else (each.first, each.frame)
+            clips.update(clips_of(range(max(start - frames[0], 0), end - frames[0] + 1)))
+    return clips
+
+
+def _between_keyframes(video: Video) -> frozenset[int]:
+    """The clips that a decoder reaches only by going through the whole clip before them."""
+    starts = video.frames[::CLIP]
+    clips = range(1, clip_count(len(video.frames)))
+    return frozenset(c for c in clips if video.keyframe_before(starts[c]) <= starts[c - 1])

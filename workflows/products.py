@@ -1,0 +1,103 @@
+"""The kinds of product that stages make: each array's shape, type and units."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c2f.pipeline.graph import Per
+from c2f.workflows.errors import WorkflowError
+
+MAIN = "data"
+
+
+@dataclass(frozen=True)
+class Layout:
+    axes: str | None
+    """After the axis of frames or clips: numbers, or names that agree wherever they occur."""
+    dtype: str | None
+    meaning: str
+    per: Per = "frame"
+
+    def bind(self, shape: tuple[int, ...], lengths: dict[str, int]) -> bool:
+        """Record the named axes' lengths, and say whether the shape agrees with those known."""
+        if self.axes is None:
+            return True
+        axes = self.axes.split()
+        return len(axes) == len(shape) and all(
+            length == (int(axis) if axis.isdigit() else lengths.setdefault(axis, length))
+            for axis, length in zip(axes, shape, strict=True)
+        )
+
+
+CONFIDENCE = Layout("", "float32", "How far to trust the frame's mask, from 0 to 1.")
+
+PRODUCTS: dict[str, dict[str, Layout]] = {
+    "frames": {
+        MAIN: Layout("h w 3", "uint8", "Upright RGB at the working size."),
+        "times": Layout("", "float64", "Seconds from the source's first frame."),
+    },
+    "flow": {
+        MAIN: Layout(
+            "2 rows columns 2",
+            "int16",
+            "(x, y) to the next frame, then to the previous, on any grid that spans the frame, "
+            "in 1/32 of a working pixel. Zero where there is no such frame.",
+        )
+    },
+    "shots": {MAIN: Layout("", "bool", "True on the first frame after a cut.")},
+    "tracks": {
+        MAIN: Layout("points 2", "float32", "(x, y) in working pixels; NaN if lost or unused."),
+        "starts": Layout("", "bool", "True where new points are seeded: a window's first frame."),
+    },
+    "ssc": {
+        MAIN: Layout("points", "int8", "The motion group of each point of tracks, or -1."),
+        "subject": Layout("points", "float32", "From 0 to 1, that the point's group moves."),
+    },
+    "supervoxels": {MAIN: Layout("h w", "uint16", "Labels, counted from 0 in each clip.")},
+    "trimap": {MAIN: Layout("h w", "uint8", "0 background, 1 foreground, 2 undetermined.")},
+    "probability": {MAIN: Layout("h w", "uint8", "That a pixel is the subject, from 0 to 255.")},
+    "edits": {MAIN: Layout("h w", "int8", "How strongly corrections keep (127) or drop (-127).")},
+    "grabcut": {
+        MAIN: Layout("h w", "uint8", "255 on the subject, else 0."),
+        "confidence": CONFIDENCE,
+    },
+    "masks": {
+        MAIN: Layout("H W", "uint8", "255 on the subject, else 0, at the displayed size."),
+        "confidence": CONFIDENCE,
+    },
+    "array": {MAIN: Layout(None, None, "Any numbers, with one entry for each frame.")},
+    "table": {MAIN: Layout(None, None, "Any numbers, of the same shape in every clip.", "clip")},
+}
+
+
+def checked(
+    stage: str, product: str, returned: object, frames: int, lengths: dict[str, int]
+) -> dict[str, NDArray[Any]]:
+    """What a stage returned, by array name. `lengths` holds the axes known from its inputs."""
+    layouts = PRODUCTS[product]
+    arrays = returned if isinstance(returned, dict) else {MAIN: returned}
+    if arrays.keys() != layouts.keys():
+        raise WorkflowError(
+            f"The stage {stage} returned {list(arrays)}. Return a dict of {list(layouts)}."
+        )
+    for name, layout in layouts.items():
+        array = arrays[name]
+        lead = (frames,) if layout.per == "frame" else ()
+        if not (
+            isinstance(array, np.ndarray)
+            and array.dtype == (layout.dtype or array.dtype)
+            and array.dtype.kind in "biuf"
+            and array.shape[: len(lead)] == lead
+            and layout.bind(array.shape[len(lead) :], lengths)
+        ):
+            is_array = isinstance(array, np.ndarray)
+            got = f"{array.dtype} {array.shape}" if is_array else type(array).__name__
+            axes = ["..."] if layout.axes is None else layout.axes.split()
+            shape = ", ".join(map(str, [*lead, *(lengths.get(axis, axis) for axis in axes)]))
+            raise WorkflowError(
+                f"The stage {stage} returned {got} as {name}. "
+                f"Return {layout.dtype or 'numbers'} of shape ({shape})."
+            )
+    return arrays

@@ -1,0 +1,165 @@
+"""A workflow: stages, their wiring and their parameters, read from TOML or changed in Python."""
+
+import sys
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from graphlib import CycleError, TopologicalSorter
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import ConfigDict
+
+from c2f.stages.parameters import Parameters
+from c2f.workflows.errors import WorkflowError, unknown
+from c2f.workflows.stage import Stage, validated
+
+BUILT_IN = {name: Path(__file__).with_name(f"{name}.toml") for name in ("paper", "default", "best")}
+
+type Tables = Mapping[str, Mapping[str, Any]]
+
+
+class Header(Parameters):
+    """The keys of a workflow file that are not sections of parameters."""
+
+    model_config = ConfigDict(strict=True)
+
+    extends: str = "default"
+    modules: list[str] = []  # noqa: RUF012
+    """Folders to import stages from, besides the file's own."""
+    graph: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+
+
+@dataclass(frozen=True)
+class Workflow:
+    """Stages, listed inputs first. Every method returns a new workflow."""
+
+    base: str
+    """The built-in workflow that this is or extends."""
+    stages: Mapping[str, Stage] = field(default_factory=dict)
+    modules: tuple[str, ...] = ()
+
+    @classmethod
+    def load(cls, source: Workflow | str | PathLike[str] = "default") -> Workflow:
+        """A built-in workflow by name, or a workflow file."""
+        if isinstance(source, Workflow):
+            return source
+        name = source if isinstance(source, str) and source in BUILT_IN else None
+        path = BUILT_IN[name] if name else Path(source)
+        if not (path.suffix or path.exists()):
+            raise unknown("workflow", str(source), BUILT_IN)
+        try:
+            document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise WorkflowError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        except ValueError as error:
+            raise WorkflowError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from error
+        sections = {k: v for k, v in document.items() if isinstance(v, dict) and k != "graph"}
+        header = validated(
+            Header, {k: document[k] for k in document if k not in sections}, "workflow"
+        )
+        if header.extends not in BUILT_IN:
+            raise unknown("workflow to extend", header.extends, BUILT_IN)
+        workflow = cls("paper") if name == "paper" else cls.load(header.extends)
+        folder = path.absolute().parent
+        if name:
+            workflow = replace(workflow, base=name)
+        elif header.graph:
+            modules = tuple(str(folder / entry) for entry in header.modules) or (str(folder),)
+            sys.path += [entry for entry in (*modules, str(folder)) if entry not in sys.path]
+            workflow = replace(workflow, modules=modules)
+        return workflow._changed(header.graph, sections, folder)
+
+    def set(self, settings: Mapping[str, object]) -> Workflow:
+        """Change parameters, as in `{"grabcut.smoothness": 80}`."""
+        sections: dict[str, dict[str, object]] = {}
+        for setting, value in settings.items():
+            name, _, key = setting.partition(".")
+            if name not in self.stages or not key:
+                raise unknown("parameter", setting, self.values())
+            sections.setdefault(name, {})[key] = value
+        return self._changed({}, sections, Path.cwd())
+
+    def with_stage(
+        self,
+        name: str,
+        function: Callable[..., object] | None = None,
+        params: Mapping[str, object] | None = None,
+        **wiring: object,
+    ) -> Workflow:
+        """Add a stage, replace one, or rewire it. `wiring` is that of a `[graph.NAME]` table."""
+        modules = self.modules
+        if function:
+            module = sys.modules[function.__module__]
+            if getattr(module, function.__name__, None) is not function:
+                raise WorkflowError(
+                    f"{function.__qualname__} cannot be found by name. "
+                    "Define it at the top level of a module."
+                )
+            wiring["function"] = f"{module.__name__}:{function.__name__}"
+            if module.__file__ and not module.__package__:
+                modules = tuple(dict.fromkeys([*modules, str(Path(module.__file__).parent)]))
+        workflow = replace(self, modules=modules)
+        return workflow._changed({name: wiring}, {name: params or {}}, Path.cwd())
+
+    def stage(self, name: str) -> Stage:
+        if name not in self.stages:
+            raise unknown("stage", name, self.stages)
+        return self.stages[name]
+
+    def inputs(self, name: str) -> tuple[str, ...]:
+        """The stages that a stage reads."""
+        sources = self.stage(name).sources(self.stages).values()
+        return tuple(dict.fromkeys(source for source, _ in sources))
+
+    def values(self) -> dict[str, Any]:
+        """Every parameter by its full name."""
+        stages = self.stages.items()
+        return {f"{name}.{key}": v for name, stage in stages for key, v in stage.values().items()}
+
+    def to_toml(self) -> str:
+        """A workflow file that gives this workflow, with every parameter spelt out."""
+        built_in = Workflow.load(self.base).stages
+        graph = {
+            name: stage.wiring.model_dump(exclude_none=True)
+            for name, stage in self.stages.items()
+            if name not in built_in or stage.wiring != built_in[name].wiring
+        }
+        header = {"extends": self.base, "modules": list(self.modules), "graph": graph}
+        sections = {name: stage.values() for name, stage in self.stages.items()}
+        return tomli_w.dumps({key: value for key, value in (header | sections).items() if value})
+
+    def _changed(self, graph: Tables, sections: Tables, folder: Path) -> Workflow:
+        """Apply wiring and parameters. Paths among them are relative to `folder`."""
+        stages = dict(self.stages)
+        for name in dict.fromkeys([*graph, *sections]):
+            wiring, values = dict(graph.get(name, {})), dict(sections.get(name, {}))
+            if name in Header.model_fields:
+                raise WorkflowError(f"Cannot name a stage {name!r}. Choose another name.")
+            old = stages.get(name) if name in graph else self.stage(name)
+            if old and wiring.get("function", old.wiring.function) == old.wiring.function:
+                inputs = wiring.get("inputs", {})
+                if isinstance(inputs, dict):
+                    wiring["inputs"] = old.wiring.inputs | inputs
+                wiring, values = old.wiring.model_dump() | wiring, dict(old.params) | values
+            elif old:
+                wiring = {"product": old.wiring.product} | wiring
+            stage = Stage.create(name, wiring, values)
+            paths = {key: folder / path.expanduser() for key, path in stage.paths().items()}
+            stages[name] = replace(stage, params=stage.params.model_copy(update=paths))
+        return replace(self, stages=stages)._sorted()
+
+    def _sorted(self) -> Workflow:
+        inputs = {name: self.inputs(name) for name in self.stages}
+        try:
+            TopologicalSorter(inputs).prepare()
+        except CycleError as error:
+            circle = " → ".join(error.args[1])
+            raise WorkflowError(f"Stages read each other: {circle}. Break the circle.") from error
+        stages: dict[str, Stage] = {}
+        while len(stages) < len(inputs):
+            name = next(n for n in inputs if n not in stages and stages.keys() >= {*inputs[n]})
+            stages[name] = self.stages[name]
+        return replace(self, stages=stages)
