@@ -13,10 +13,13 @@ type Floats = NDArray[np.float64]
 type Matrix = NDArray[np.float32]
 type Labels = NDArray[np.intp]
 
+# As a share of the largest coordinate. With less, rounding can make the solver diverge.
+LEAST_NOISE = 1e-5
 # Joins every pair of points, so that one with no other edge does not become a group.
 FAINT_EDGE = 1e-6
 # Eigenvectors iterated beyond those wanted, which makes the wanted ones converge sooner.
 SPARE_VECTORS = 20
+MOST_RESIDUAL = 1e-3
 
 
 class SubspaceParams(Parameters):
@@ -110,7 +113,8 @@ def self_expression(trajectories: NDArray[np.float32] | Floats, params: Subspace
     points = trajectories.reshape(count, -1).astype(np.float64)
     seen = np.isfinite(points)
     points[~seen] = 0
-    points /= params.noise or _published_noise(points, params.alpha)
+    noise = params.noise or _published_noise(points, params.alpha)
+    points /= max(noise, LEAST_NOISE * np.abs(points).max())
     coefficients = np.zeros((count, count), np.float32)
     # Points seen in the same frames are written in terms of all that were seen in those frames.
     patterns = {row.tobytes(): row for row in seen}
@@ -141,7 +145,7 @@ def _published_noise(points: Floats, alpha: float) -> float:
 def _shared_affinity(coefficients: Matrix, sharpness: int) -> Matrix:
     """One stray coefficient makes no edge here, because two points must agree on many."""
     weights = np.maximum(coefficients, 0)
-    weights /= np.sqrt(np.vecdot(weights, weights, keepdims=True)) + 1e-12
+    weights /= np.sqrt(np.vecdot(weights, weights))[:, None] + 1e-12
     cosines: Matrix = weights @ weights.T
     np.fill_diagonal(cosines, 0)
     # Smaller powers would not count, and arithmetic on subnormal numbers is very slow.
@@ -164,23 +168,36 @@ def _spectral_labels(affinity: Matrix, groups: int) -> Labels:
     """Ng, Jordan and Weiss's spectral clustering. Overwrites the affinity."""
     from scipy.linalg import qr
     from sklearn.cluster import KMeans
-    from sklearn.utils.extmath import randomized_range_finder
 
     affinity += FAINT_EDGE
     scale = affinity.sum(axis=1) ** -0.5
     affinity *= scale
     affinity *= scale[:, None]
-    # Well separated groups have equal eigenvalues, of which ARPACK can miss all but one.
-    basis = randomized_range_finder(
-        affinity, size=min(groups + SPARE_VECTORS, len(affinity)), n_iter=7, random_state=0
-    )
-    vectors = basis @ np.linalg.eigh(basis.T @ (affinity @ basis))[1][:, -groups:]
+    vectors = _leading_eigenvectors(affinity, groups)
     # Seeds are picked while the rows differ in length, or rounding would pick the first.
     seeds = qr(vectors.T, mode="r", pivoting=True)[1][:groups]
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
     # OpenMP's limit belongs to the calling thread, so one set for the process does not hold.
     with _thread_pools().limit(limits=1, user_api="openmp"):
         return np.asarray(KMeans(groups, init=vectors[seeds]).fit_predict(vectors), dtype=np.intp)
+
+
+def _leading_eigenvectors(matrix: Matrix, count: int) -> Matrix:
+    from scipy.linalg import eigh
+    from sklearn.utils.extmath import randomized_range_finder
+
+    # Well separated groups have equal eigenvalues, of which ARPACK can miss all but one.
+    size = len(matrix)
+    basis = randomized_range_finder(
+        matrix, size=min(count + SPARE_VECTORS, size), n_iter=7, random_state=0
+    )
+    values, rotation = np.linalg.eigh(basis.T @ (matrix @ basis))
+    vectors: Matrix = basis @ rotation[:, -count:]
+    residuals = np.linalg.norm(matrix @ vectors - values[-count:] * vectors, axis=0)
+    # A graph with few edges has many eigenvalues near 1, which iteration cannot tell apart.
+    if residuals.max() > MOST_RESIDUAL:
+        vectors = eigh(matrix, subset_by_index=(size - count, size - 1))[1]
+    return vectors
 
 
 @cache

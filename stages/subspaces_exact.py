@@ -16,18 +16,20 @@ def express(
     outlier_cost: 0 allows no outliers. Returns (T, N).
     """
     import cvxpy as cp
+    from cvxpy.atoms.norm1 import norm1
+    from cvxpy.atoms.sum_squares import sum_squares
 
     size, count = points.shape
     offsets = cp.Parameter((size, count - 1))
     weights, noise = cp.Variable(count - 1), cp.Variable(size)
-    objective = cp.norm1(weights) + ridge / 2 * cp.sum_squares(weights)
-    objective += cp.sum_squares(noise) / 2
+    objective = norm1(weights) + ridge / 2 * sum_squares(weights)
+    objective += sum_squares(noise) / 2
     error: cp.Expression = noise
     if outlier_cost:
         outliers = cp.Variable(size)
-        objective += outlier_cost * cp.norm1(outliers)
+        objective += outlier_cost * norm1(outliers)
         error += outliers
-    program = cp.Problem(cp.Minimize(objective), [offsets @ weights == error, cp.sum(weights) == 1])
+    program = cp.Problem(cp.Minimize(objective), [offsets @ weights == error, weights.sum() == 1])
 
     coefficients = np.zeros((len(targets), count), np.float32)
     for row, target in enumerate(targets):

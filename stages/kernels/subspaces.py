@@ -21,6 +21,8 @@ type Floats = NDArray[np.float64]
 LEAST_RIDGE = 1e-6
 # A ridge below this is reached in stages, each of which starts from the solution of the last.
 EASY_RIDGE = 1.0
+# Outweighs rounding, which can make a nearly singular Hessian indefinite.
+DAMPING = 1e-14
 TOLERANCE = 1e-9
 MOST_STEPS = 200
 
@@ -57,6 +59,7 @@ def _express(
     scores, change = np.empty(count), np.empty(count)
     hessian, packed = np.empty((size, size)), np.empty((size + 1, count))
     support = np.empty(count, np.uint32)
+    # Where a target may begin: at equal coefficients, or at an earlier target's solution.
     starts, start_costs = np.empty((size, count + 1)), np.empty(count + 1)
     for d in range(size):
         starts[d, 0] = 0.0
@@ -191,8 +194,8 @@ def _newton_step(hessian: Floats, gradient: Floats, step: Floats) -> float:
     for d in range(step.size):
         for e in range(d):
             hessian[d, e] = (hessian[d, e] - _dot(hessian, d, e, e)) / hessian[e, e]
-        pivot = hessian[d, d] - _dot(hessian, d, d, d)
-        hessian[d, d] = np.sqrt(max(pivot, 1e-15 * hessian[d, d]))
+        pivot = (1 + DAMPING) * hessian[d, d] - _dot(hessian, d, d, d)
+        hessian[d, d] = np.sqrt(max(pivot, DAMPING * hessian[d, d]))
         rest = -gradient[d]
         for e in range(d):
             rest -= hessian[d, e] * step[e]

@@ -7,7 +7,7 @@ import pytest
 from scipy.io import savemat
 
 from c2f.scoring.hopkins import misclassified, score_hopkins
-from c2f.stages.subspaces import SubspaceParams, cluster, self_expression
+from c2f.stages.subspaces import SubspaceParams, _spectral_labels, cluster, self_expression
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -61,6 +61,12 @@ def test_fast_solver_matches_cvxpy(ridge, damage):
     assert misclassified(labels, truth) < 5
 
 
+@pytest.mark.parametrize("outliers", [0, 1])
+def test_coefficients_stay_affine_with_vanishing_noise_and_no_ridge(outliers):
+    params = SubspaceParams(noise=1e-30, ridge=0, outliers=outliers)
+    assert self_expression(scene()[0], params).sum(axis=1) == pytest.approx(1, abs=0.01)
+
+
 def test_alpha_has_its_published_scale():
     tracks, _ = scene()
     points = tracks.reshape(len(tracks), -1)
@@ -81,6 +87,12 @@ def test_finds_many_well_separated_groups():
     tracks, truth = scene(12, each=30)
     tracks[:, -1] += 2000 * np.column_stack([np.cos(truth / 2), np.sin(truth / 2)])
     assert misclassified(cluster(tracks, 12, SubspaceParams(noise=1)), truth) < 1
+
+
+def test_separates_long_chains_whose_eigenvalues_crowd_together():
+    ring = np.roll(np.eye(150, dtype=np.float32), 1, axis=0)
+    affinity = np.kron(np.eye(3, dtype=np.float32), ring + ring.T)
+    assert misclassified(_spectral_labels(affinity, 3), np.arange(450) // 150) == 0
 
 
 @BOTH_METHODS
