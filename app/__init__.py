@@ -9,6 +9,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from c2f.errors import BAD_INPUT as BAD_INPUT
     from c2f.job import Job as Job
+    from c2f.render.compose import compose as compose
+    from c2f.render.compose import composite_frame as composite_frame
+    from c2f.render.export import cutout_frame as cutout_frame
+    from c2f.render.export import export as export
+    from c2f.render.settings import Composite as Composite
+    from c2f.render.settings import Cutout as Cutout
+    from c2f.render.settings import Edge as Edge
+    from c2f.render.settings import Layer as Layer
     from c2f.result import Result as Result
     from c2f.running import Runner as Runner
     from c2f.running import load as load
@@ -20,11 +28,19 @@ if TYPE_CHECKING:
 _MODULES = {
     "BAD_INPUT": "errors",
     "Clip": "stages.clip",
+    "Composite": "render.settings",
+    "Cutout": "render.settings",
+    "Edge": "render.settings",
     "Job": "job",
+    "Layer": "render.settings",
     "Parameters": "stages.parameters",
     "Result": "result",
     "Runner": "running",
     "Workflow": "workflows.workflow",
+    "compose": "render.compose",
+    "composite_frame": "render.compose",
+    "cutout_frame": "render.export",
+    "export": "render.export",
     "load": "running",
     "run": "running",
 }

@@ -13,7 +13,9 @@ from c2f.media.formats import Format
 
 
 def to_frame(picture: AnyPicture, kind: Format, colour: Colour) -> av.VideoFrame:
-    """Thread-safe. Alpha is straight, and is dropped where the format has none."""
+    """Convert grey, RGB or straight RGBA, of 16 bits only for a deep format. Thread-safe."""
+    if picture.ndim == 2:
+        picture = np.asarray(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB), np.uint8)
     if kind.pixel_format == "pal8":
         return _with_palette(picture)
     height, width, _ = picture.shape

@@ -20,6 +20,8 @@ class Format:
     tick: Fraction | None = None
     """The container's unit of time, where it is fixed."""
     max_rate: int = 1000
+    deep: bool = False
+    """Keeps the source's depth, transfer and primaries."""
 
 
 MP4 = Format(
@@ -34,7 +36,7 @@ MP4 = Format(
 MOV = replace(MP4, container="mov")
 PREVIEW = replace(MP4, options={"preset": "ultrafast", "crf": "26"}, threads=1)
 PRORES = Format("mov", "prores_aw", "yuv444p10le", {"profile": "4444"}, "pcm_s24le")
-PRORES_ALPHA = replace(PRORES, pixel_format="yuva444p10le")
+PRORES_CUTOUT = replace(PRORES, pixel_format="yuva444p10le", deep=True)
 WEBM = Format(
     "webm",
     "libvpx-vp9",

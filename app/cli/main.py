@@ -5,13 +5,17 @@ import sys
 
 import typer
 
+from c2f.cli.compose import compose
 from c2f.cli.display import Messages, console
+from c2f.cli.export import export
 from c2f.cli.run import run
 
 app = typer.Typer(help="Cut the moving subject out of a video.", pretty_exceptions_enable=False)
 graph = typer.Typer(help="Run, examine and tune the graph of stages.")
 app.add_typer(graph, name="graph")
 graph.command()(run)
+app.command()(export)
+app.command()(compose)
 
 
 def main() -> None:

@@ -1,0 +1,56 @@
+"""Write the subject on a clear background."""
+
+from os import PathLike
+from pathlib import Path
+
+from c2f.media import formats
+from c2f.media.arrays import AnyPicture, Plane
+from c2f.render.destination import check_not_an_input
+from c2f.render.masked import Masked, read_frame
+from c2f.render.output import Drawing, Formats, OnProgress, Output
+from c2f.render.settings import Cutout
+from c2f.stages import matting
+
+_WITH_ALPHA = {".mov": formats.PRORES_CUTOUT, ".webm": formats.WEBM_ALPHA, ".gif": formats.GIF}
+_GREY = {".mov": formats.PRORES, ".webm": formats.WEBM, ".gif": formats.GIF, ".mp4": formats.MP4}
+_DEFAULT = Cutout()
+
+
+def export(
+    result: Masked,
+    to: str | PathLike[str],
+    settings: Cutout = _DEFAULT,
+    *,
+    frame: int | None = None,
+    fps: float | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress | None = None,
+) -> None:
+    """Write a .mov, .webm or .gif file or a folder of PNGs; with `frame`, one PNG."""
+    check_not_an_input(Path(to), result)
+
+    def draw(frame: int, picture: AnyPicture) -> Drawing:
+        return lambda: draw_cutout(picture, result.mask(frame), settings)
+
+    output = Output(Path(to), formats_for(settings), frame, fps, overwrite, on_progress)
+    output.write(result.video, draw)
+
+
+def formats_for(settings: Cutout) -> Formats:
+    videos = _GREY if settings.matte else _WITH_ALPHA
+    return Formats(videos, stills=(".png",))
+
+
+def cutout_frame(result: Masked, frame: int, settings: Cutout = _DEFAULT) -> AnyPicture:
+    """One frame as 8-bit straight (H, W, 4) RGBA, or (H, W) if `settings` asks for the matte."""
+    return draw_cutout(read_frame(result.video, frame), result.mask(frame), settings)
+
+
+def draw_cutout(picture: AnyPicture, mask: Plane, settings: Cutout) -> AnyPicture:
+    edge = settings.edge
+    alpha = matting.grow(matting.matte(picture, mask), edge.grow)
+    if settings.invert:
+        alpha = ~alpha
+    if settings.matte:
+        return matting.feather(alpha, edge.feather)
+    return matting.cut_out(picture, alpha, matting.feather(alpha, edge.feather))

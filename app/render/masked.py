@@ -1,0 +1,31 @@
+"""What rendering needs of a run's result."""
+
+from pathlib import Path
+from typing import Protocol
+
+from c2f.media.arrays import Picture, Plane
+from c2f.media.errors import MediaError
+from c2f.media.video import Video
+
+
+class Masked(Protocol):
+    @property
+    def video(self) -> Video:
+        """Narrowed to the range to render."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    @property
+    def cache(self) -> Path: ...
+
+    def mask(self, frame: int) -> Plane:
+        """0 or 255, at the displayed size, by source frame number. Thread-safe."""
+
+
+def read_frame(video: Video, frame: int) -> Picture:
+    if frame not in video.frames:
+        raise MediaError(
+            f"There is no frame {frame}. Choose from {video.frames[0]} to {video.frames[-1]}."
+        )
+    return next(video.read(range(frame, frame + 1)))

@@ -1,0 +1,168 @@
+"""Stream a video's frames through a function, on every core, into a file or a PNG sequence."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from c2f.media.arrays import AnyPicture
+from c2f.media.colour import STANDARD
+from c2f.media.encoding import to_frame
+from c2f.media.errors import MediaError
+from c2f.media.formats import Format
+from c2f.media.limits import check_length, check_rate
+from c2f.media.retime import conform, later_timecode
+from c2f.media.sound import Sound
+from c2f.media.timeline import Timeline
+from c2f.media.video import Video
+from c2f.media.writer import write_video
+from c2f.render.destination import arriving, check_vacant
+from c2f.render.masked import read_frame
+
+log = logging.getLogger(__name__)
+
+type OnProgress = Callable[[int, int], None]
+"""Called with the frames done and their total."""
+
+type Drawing = Callable[[], AnyPicture]
+"""Makes one picture, on any thread: grey (H, W), RGB or RGBA."""
+
+type Draw = Callable[[int, AnyPicture], Drawing]
+"""Called in order with each source frame's number and picture."""
+
+_MOST_THREADS = 8  # Each holds a few full-size frames.
+
+
+@dataclass(frozen=True)
+class Formats:
+    """The suffixes that an output may have. Any other name is a folder of PNGs."""
+
+    videos: Mapping[str, Format]
+    stills: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Output:
+    to: Path
+    formats: Formats
+    frame: int | None = None
+    """Write this frame alone, as a still."""
+    fps: float | None = None
+    overwrite: bool = False
+    on_progress: OnProgress | None = None
+
+    def check(self) -> None:
+        """Refuse what can be refused without the video, before any long work."""
+        suffix, stills = self._suffix, self.formats.stills
+        if self.frame is not None and suffix not in stills:
+            raise MediaError(f"--frame writes a still. End --to in {', '.join(stills)}.")
+        looks_like_a_file = suffix[1:2].isalpha() and len(suffix) <= 5 and not self.to.is_dir()
+        if self._is_sequence and looks_like_a_file:
+            fix = "add --frame N for a still" if suffix in stills else "`c2f compose` writes MP4"
+            raise MediaError(
+                f"Cannot write this as {suffix}. Give --to a folder, or a file ending in "
+                f"{', '.join(self.formats.videos)}; {fix}."
+            )
+        if self.fps is not None:
+            check_rate(self.fps)
+        check_vacant(self.to, folder=self._is_sequence, overwrite=self.overwrite)
+
+    def write(self, video: Video, draw: Draw) -> None:
+        self.check()
+        with arriving(self.to, folder=self._is_sequence, overwrite=self.overwrite) as scratch:
+            if self.frame is not None:
+                picture = draw(self.frame, read_frame(video, self.frame))()
+                scratch.write_bytes(_encode_image(picture, self._suffix))
+            elif self._is_sequence:
+                self._write_sequence(scratch, video, draw)
+            else:
+                self._write_video(scratch, video, draw, self.formats.videos[self._suffix])
+
+    @property
+    def _suffix(self) -> str:
+        return self.to.suffix.lower()
+
+    @property
+    def _is_sequence(self) -> bool:
+        return self.frame is None and self._suffix not in self.formats.videos
+
+    def _write_sequence(self, folder: Path, video: Video, draw: Draw) -> None:
+        timeline, shown = _timing(video, self.fps or video.rate)
+        folder.mkdir()
+        first = video.frames.start
+        digits = max(5, len(str(first + len(timeline) - 1)))
+        files = self._render(video.frames, video.read(video.frames), shown, draw, _encode_image)
+        for number, content in enumerate(files, first):
+            (folder / f"{number:0{digits}}.png").write_bytes(content)
+        log.info("Import the %d images at %.5g frames a second.", len(timeline), timeline.rate)
+
+    def _write_video(self, path: Path, video: Video, draw: Draw, kind: Format) -> None:
+        timeline, shown = _timing(video, self.fps)
+        if timeline.rate > kind.max_rate:
+            log.info("This format plays at most %d frames a second; conforming.", kind.max_rate)
+            timeline, fewer = conform(timeline, kind.max_rate)
+            shown = shown[fewer]
+        source = video.source
+        pictures = source.read_deep(video.frames) if kind.deep else video.read(video.frames)
+        convert = partial(to_frame, kind=kind, colour=source.colour if kind.deep else STANDARD)
+        start = float(video.times(video.frames[:1])[0])
+        timecode = later_timecode(source.timecode or "", source.timeline.rate, start, timeline.rate)
+        write_video(
+            path,
+            kind,
+            self._render(video.frames, pictures, shown, draw, convert),
+            timeline,
+            sound=Sound.of(video),
+            timecode=timecode if kind.container == "mov" else None,
+        )
+
+    def _render[T](
+        self,
+        frames: range,
+        pictures: Iterable[AnyPicture],
+        shown: NDArray[np.intp],
+        draw: Draw,
+        convert: Callable[[AnyPicture], T],
+    ) -> Iterator[T]:
+        """Decode here, and draw and convert on a pool. A frame shown twice is drawn once."""
+        repeats = np.bincount(shown, minlength=len(frames))
+        drawings = (
+            draw(frame, picture)
+            for frame, picture, times in zip(frames, pictures, repeats, strict=True)
+            if times
+        )
+        threads, done = min(os.process_cpu_count() or 1, _MOST_THREADS), 0
+        with ThreadPoolExecutor(threads) as pool:
+            items = pool.map(lambda drawing: convert(drawing()), drawings, buffersize=threads + 1)
+            for item, times in zip(items, repeats[repeats > 0], strict=True):
+                yield from repeat(item, times)
+                done += int(times)
+                if self.on_progress:
+                    self.on_progress(done, len(shown))
+
+
+def _timing(video: Video, fps: float | None) -> tuple[Timeline, NDArray[np.intp]]:
+    """The output's timeline, and which of the range's frames each of its frames shows."""
+    timeline = video.source.timeline.part(video.frames)
+    every_frame = np.arange(len(timeline))
+    if fps is None:
+        return timeline, every_frame
+    if video.path.is_dir():  # Images have no times of their own to keep.
+        return Timeline.constant(len(timeline), fps), every_frame
+    check_length(video.path, round(timeline.duration * fps))
+    return conform(timeline, fps)
+
+
+def _encode_image(picture: AnyPicture, suffix: str = ".png") -> bytes:
+    if picture.ndim == 3:
+        order = cv2.COLOR_RGBA2BGRA if picture.shape[2] == 4 else cv2.COLOR_RGB2BGR
+        return cv2.imencode(suffix, cv2.cvtColor(picture, order))[1].tobytes()
+    return cv2.imencode(suffix, picture)[1].tobytes()

@@ -1,0 +1,35 @@
+"""What the user chooses for a cut-out or a composite. Distances are pixels of the video."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from c2f.stages.parameters import Parameters
+
+type Offset = Annotated[float, Field(ge=-100_000, le=100_000)]
+
+
+class Edge(Parameters):
+    grow: int = Field(
+        default=0, ge=-200, le=200, description="Moves the edge out, or in if negative."
+    )
+    feather: float = Field(default=0, ge=0, le=200, description="Blurs the edge this far each way.")
+
+
+class Layer(Parameters):
+    brightness: float = Field(default=1, ge=0, le=10, description="Multiplies the colours.")
+    size: float = Field(default=1, ge=0.01, le=20, description="Scales about the frame's centre.")
+    opacity: float = Field(default=1, ge=0, le=1, description="0 is invisible.")
+    position: tuple[Offset, Offset] = Field(default=(0, 0), description="Moves right and down.")
+
+
+class Cutout(Parameters):
+    edge: Edge = Edge()
+    invert: bool = Field(default=False, description="Keeps the background instead of the subject.")
+    matte: bool = Field(default=False, description="Gives the alpha alone, as grey.")
+
+
+class Composite(Parameters):
+    edge: Edge = Edge()
+    subject: Layer = Layer()
+    background: Layer = Layer()
