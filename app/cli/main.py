@@ -1,33 +1,61 @@
 """The `c2f` command: its verbs, and how errors become exit statuses."""
 
 import logging
+import os
+import signal
 import sys
+import threading
+from collections.abc import Sequence
 
 import typer
 
 from c2f.cli.compose import compose
+from c2f.cli.correct import correct
 from c2f.cli.display import Messages, console
+from c2f.cli.eval import evaluate
 from c2f.cli.export import export
+from c2f.cli.failure import complain
 from c2f.cli.run import run
 
-app = typer.Typer(help="Cut the moving subject out of a video.", pretty_exceptions_enable=False)
+INTERRUPTED = 130
+SECONDS_TO_TIDY = 1
+
+# Plain help, because rich's takes longer to import than all the rest.
+app = typer.Typer(help="Cut the moving subject out of a video.", rich_markup_mode=None)
 graph = typer.Typer(help="Run, examine and tune the graph of stages.")
 app.add_typer(graph, name="graph")
 graph.command()(run)
 app.command()(export)
 app.command()(compose)
+app.command()(correct)
+app.command("eval")(evaluate)
 
 
 def main() -> None:
-    log = logging.getLogger("c2f")
-    log.setLevel(logging.INFO)
-    log.addHandler(Messages())
-    try:
-        app()
-    except ValueError as error:
-        from c2f.errors import BAD_INPUT
+    signal.signal(signal.SIGINT, _interrupt)
+    status = execute(sys.argv[1:])
+    if status == INTERRUPTED:
+        console.print("Stopped. Finished clips stay in the cache.")
+        # sys.exit would wait for the tasks that are running.
+        os._exit(status)
+    sys.exit(status)
 
-        if not isinstance(error, BAD_INPUT):
-            raise
-        console.print(str(error))
-        sys.exit(2)
+
+def execute(arguments: Sequence[str]) -> int:
+    """Carry out a command line, and return its exit status."""
+    log, messages = logging.getLogger("c2f"), Messages()
+    log.setLevel(logging.INFO)
+    log.addHandler(messages)
+    try:
+        command = typer.main.get_command(app)
+        return command.main(arguments or ["--help"], "c2f", standalone_mode=False) or 0
+    except Exception as error:
+        return complain(error)
+    finally:
+        log.removeHandler(messages)
+
+
+def _interrupt(*_: object) -> None:
+    """Let the command remove its half-written files, but not wait for anything."""
+    threading.Timer(SECONDS_TO_TIDY, os._exit, [INTERRUPTED]).start()
+    raise KeyboardInterrupt

@@ -1,0 +1,131 @@
+"""`c2f eval`."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from c2f.cli import options
+from c2f.cli.display import console, stage_bars
+
+if TYPE_CHECKING:
+    from c2f.scoring.datasets import Annotated as AnnotatedSequence
+    from c2f.scoring.tables import Table
+
+Benchmark = Literal["davis", "segtrack", "folders", "hopkins155"]
+DECIMALS = {"frames": 0, "motions": 0, "wrong_pixels": 0, "misclassified": 2}
+
+
+def evaluate(
+    benchmark: Annotated[Benchmark, typer.Argument(help="How DIR is laid out and scored.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The benchmark's folder.")],
+    workflow: options.WorkflowOption = "default",
+    settings: options.SetOption = None,
+    sequences: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Score only these.", show_default="all")
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(help="The split of davis.", show_default="val, or the only one")
+    ] = None,
+    truth: Annotated[
+        Path | None, typer.Option(help="For folders, the truth if it lies outside DIR.")
+    ] = None,
+    corrections: Annotated[
+        int, typer.Option(metavar="N", help="Strokes that a simulated user draws per sequence.")
+    ] = 0,
+    masks: Annotated[
+        Path | None, typer.Option(help="Score the masks in this folder, and compute none.")
+    ] = None,
+    to: Annotated[Path | None, typer.Option(help="Save the masks in this folder.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace masks in --to.")] = False,
+    cache: Annotated[
+        Path | None, typer.Option(help="Keep the cache in this folder.", show_default="none kept")
+    ] = None,
+    workers: options.WorkersOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Score a workflow, or another method's masks, against a benchmark's truth."""
+    from c2f.errors import InputError
+
+    started, values = time.perf_counter(), options.parse_settings(settings)
+    names = [name for given in sequences or () for name in given.replace(",", " ").split()]
+    is_hopkins = benchmark == "hopkins155"
+    computing = {"--to": to, "--corrections": corrections}
+    unusable = {
+        **({} if benchmark == "davis" else {"--split": split}),
+        **({} if benchmark == "folders" else {"--truth": truth}),
+        **({**computing, "--masks": masks} if is_hopkins else {}),
+        **({**computing, "--set": values, "--workflow": workflow != "default"} if masks else {}),
+    }
+    if option := next((name for name, value in unusable.items() if value), None):
+        raise InputError(
+            f"{option} does nothing in `eval {benchmark}{' --masks' * bool(masks)}`. Leave it out."
+        )
+    if is_hopkins:
+        table = _hopkins(folder, values, names)
+    else:
+        from c2f.scoring import datasets, evaluation, scores, tables
+
+        finders: dict[str, Callable[[], list[AnnotatedSequence]]] = {
+            "davis": lambda: datasets.davis(folder, split),
+            "segtrack": lambda: datasets.segtrack(folder),
+            "folders": lambda: datasets.folders(folder, truth),
+        }
+        chosen = datasets.select(finders[benchmark](), names)
+        with stage_bars() as on_progress:
+            if masks:
+                scored = scores.score_saved(chosen, masks, workers, on_progress)
+            else:
+                scored = evaluation.evaluate(
+                    chosen,
+                    workflow,
+                    values,
+                    cache=cache,
+                    to=to,
+                    overwrite=overwrite,
+                    corrections=corrections,
+                    workers=workers,
+                    on_progress=on_progress,
+                )
+        table = (tables.segtrack_table if benchmark == "segtrack" else tables.davis_table)(scored)
+    if as_json:
+        figures = {"mean": table.mean, **table.others, "seconds": time.perf_counter() - started}
+        print(json.dumps(figures | {"means": table.means, "sequences": table.sequences}))
+    else:
+        _print(table)
+
+
+def _hopkins(folder: Path, settings: dict[str, str], names: list[str]) -> Table:
+    from c2f.scoring.hopkins import score_hopkins
+    from c2f.scoring.tables import hopkins_table
+    from c2f.stages.subspaces import SubspaceParams
+    from c2f.workflows.errors import unknown
+    from c2f.workflows.stage import validated
+
+    known = {f"ssc.{key}": key for key in SubspaceParams.model_fields}
+    for name in settings.keys() - known:
+        raise unknown("parameter", name, known)
+    params = validated(SubspaceParams, {known[name]: settings[name] for name in settings}, "ssc")
+    with console.status("Clustering"):
+        scores = list(score_hopkins(folder, params, names))
+    return hopkins_table(scores)
+
+
+def _print(table: Table) -> None:
+    import rich.table
+    from rich.console import Console
+
+    columns = list(next(iter(table.sequences.values())))
+    grid = rich.table.Table("sequence", box=None, pad_edge=False)
+    for column in columns:
+        grid.add_column(column.replace("_", " "), justify="right")
+    for name, row in (*table.sequences.items(), ("mean", table.means)):
+        cells = (f"{row[c]:z.{DECIMALS.get(c, 3)}f}" if c in row else "" for c in columns)
+        grid.add_row(name, *cells, style="bold" if row is table.means else None)
+    # Wide enough that no figure is ever cut short.
+    Console(markup=False, highlight=False, emoji=False, width=1000).print(grid)
+    for name, value in table.others.items():
+        print(f"{name.replace('_', ' ')}: {value:z.3f}")

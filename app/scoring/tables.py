@@ -1,0 +1,67 @@
+"""Each benchmark's figures: a row for each sequence, their means, and the one to quote."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
+
+import numpy as np
+
+from c2f.scoring.hopkins import HopkinsScore
+from c2f.scoring.measures import Statistics
+from c2f.scoring.scores import Score, rank_correlation
+
+type Row = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Table:
+    mean: float
+    """The benchmark's own headline figure."""
+    means: Row
+    sequences: dict[str, Row]
+    others: Row = field(default_factory=dict)
+    """Figures of the whole set that no single sequence has."""
+
+
+def davis_table(scores: Sequence[Score]) -> Table:
+    """J and F, with every sequence counting the same."""
+    rows: dict[str, Row] = {}
+    for score in scores:
+        rows[score.name] = {"frames": len(score.frames)}
+        for measure, values in (("J", score.j), ("F", score.f)):
+            for name, value in asdict(Statistics.of(values)).items():
+                rows[score.name][f"{measure}_{name}".removesuffix("_mean")] = value
+    means, correlation = _means(rows.values()), rank_correlation(scores)
+    others = {} if correlation is None else {"confidence_spearman": correlation}
+    return Table(means["J"], means, rows, others)
+
+
+def segtrack_table(scores: Sequence[Score]) -> Table:
+    """Wrong pixels with every frame counting the same, as in the paper, and J."""
+    rows: dict[str, Row] = {
+        s.name: {"frames": len(s.frames), "wrong_pixels": fmean(s.wrong_pixels), "J": fmean(s.j)}
+        for s in scores
+    }
+    mean = fmean(np.concatenate([score.wrong_pixels for score in scores]))
+    return Table(mean, _means(rows.values()) | {"wrong_pixels": mean}, rows)
+
+
+def hopkins_table(scores: Sequence[HopkinsScore]) -> Table:
+    """Percent misclassified: the mean and median of all sets, and the mean by motions."""
+    rows: dict[str, Row] = {
+        s.name: {"motions": s.motions, "misclassified": s.misclassified, "seconds": s.seconds}
+        for s in scores
+    }
+    others = {"median": float(np.median([score.misclassified for score in scores]))}
+    for motions in sorted({score.motions for score in scores}):
+        own = [score.misclassified for score in scores if score.motions == motions]
+        others[f"mean_of_{motions}_motions"] = fmean(own)
+    means = _means(rows.values())
+    return Table(means["misclassified"], means, rows, others)
+
+
+def _means(rows: Iterable[Row]) -> Row:
+    """Of the measures. Counts, which are whole numbers, have none."""
+    first, *_ = rows = list(rows)
+    measures = (key for key, value in first.items() if isinstance(value, float))
+    return {key: fmean(row[key] for row in rows) for key in measures}
