@@ -33,6 +33,14 @@ def default_name(video: Path) -> str:
     return f"{video.resolve().name if video.is_dir() else video.stem}.c2f"
 
 
+def refuse_media_name(out: Path) -> None:
+    if out.suffix.lower() in MEDIA_SUFFIXES and not out.is_dir():
+        raise InputError(
+            f"--out names the result folder, but {out.name} looks like a media file. "
+            "Use --to, with export or compose, to write one."
+        )
+
+
 @dataclass(frozen=True)
 class ResultFolder:
     path: Path
@@ -42,11 +50,7 @@ class ResultFolder:
         """The folder for a video, once it is sure to hold nothing but c2f's results."""
         folder = cls((out or Path(default_name(video))).absolute())
         path = folder.path
-        if path.suffix.lower() in MEDIA_SUFFIXES and not path.is_dir():
-            raise InputError(
-                f"--out names the result folder, but {path.name} looks like a media file. "
-                "Use --to, with export or compose, to write one."
-            )
+        refuse_media_name(path)
         if (blocker := next(p for p in (path, *path.parents) if p.exists())).is_file():
             raise InputError(f"{blocker} is a file. Give --out a folder.")
         if not (folder.record() or (path / WORK).is_dir() or is_vacant(path)):
@@ -69,8 +73,8 @@ class ResultFolder:
     def claim(self) -> None:
         (self.path / WORK).mkdir(parents=True, exist_ok=True)
 
-    def lock(self) -> FileLock:
-        return FileLock(self.path / WORK / "lock", is_singleton=True)
+    def lock(self, name: str = "lock") -> FileLock:
+        return FileLock(self.path / WORK / name, is_singleton=True)
 
     @contextmanager
     def replacing(self) -> Iterator[Path]:

@@ -1,7 +1,6 @@
 """A video, a workflow and the places for their results, checked and ready to plan."""
 
-import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -9,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from c2f.corrections import saved
-from c2f.errors import InputError
-from c2f.folder import CACHE, PUBLISHED, ResultFolder
+from c2f.errors import BAD_INPUT, InputError
+from c2f.folder import CACHE, PUBLISHED, ResultFolder, default_name, refuse_media_name
 from c2f.media.video import Video, open_video
 from c2f.pipeline.cache import Cache
 from c2f.pipeline.files import Content
@@ -22,8 +21,6 @@ from c2f.stages.strokes import Correction
 from c2f.workflows.build import build_graph
 from c2f.workflows.footage import Footage
 from c2f.workflows.workflow import Workflow
-
-log = logging.getLogger(__name__)
 
 type AnyPath = str | PathLike[str]
 
@@ -65,10 +62,7 @@ class Job:
             raise InputError(f"The results would overlap {store.root}. Choose another --cache.")
         content = Content(opened.files, store.remembered_digests)
         check_same_video(folder, opened.path, content.digest)
-        by_video = saved(folder).videos
-        corrections = tuple(by_video.pop(content.digest, ()))
-        if aside := sum(map(len, by_video.values())):
-            log.warning("%d corrections were made when the video was another; set aside.", aside)
+        corrections = saved(folder, opened, content.digest)
         footage = Footage(opened, content.digest)
         return cls(footage, chosen, folder, store, corrections, {opened.files: content})
 
@@ -117,6 +111,8 @@ class Job:
                     key=self.graph.keys[name],
                     product=self.workflow.stages[name].product,
                     arrays=dict(node.arrays),
+                    inputs=node.inputs,
+                    only=None if node.only is None else sorted(node.only),
                     params=self.workflow.stages[name].values(),
                     recipe=dict(node.recipe),
                 )
@@ -129,6 +125,33 @@ class Job:
         if files not in self.contents or self.contents[files].has_changed():
             self.contents[files] = Content(files, self.cache.remembered_digests)
         return self.contents[files].digest
+
+
+def open_jobs(
+    videos: Sequence[Path],
+    workflow: Workflow | AnyPath = "default",
+    settings: Mapping[str, object] | None = None,
+    *,
+    out: Path | None = None,
+    **options: Any,
+) -> dict[Path, Job | Exception]:
+    """A job for each video, or what is wrong with it. Several get their folders in `out`."""
+    chosen = Workflow.load(workflow).set(settings or {})
+    if out:
+        refuse_media_name(out)
+    jobs: dict[Path, Job | Exception] = {}
+    owners: dict[str, Path] = {}
+    for video in dict.fromkeys(videos):
+        name = default_name(video)
+        folder = (out or Path()) / name if len(videos) > 1 else out
+        try:
+            if owner := owners.get(name.casefold()):
+                raise InputError(f"{owner} takes the folder {name}. Run this with its own --out.")
+            jobs[video] = Job.open(video, chosen, out=folder, **options)
+            owners[name.casefold()] = video
+        except (*BAD_INPUT, OSError) as error:
+            jobs[video] = error
+    return jobs
 
 
 def check_same_video(folder: ResultFolder, video: Path, digest: str) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import numpy as np
 
 from c2f import folder as names
+from c2f.inspection.drawing import overlay
 from c2f.job import Job
 from c2f.pipeline.files import write_atomically
 from c2f.pipeline.graph import clip_count, frames_of
@@ -21,8 +21,6 @@ from c2f.stages.arrays import Bytes
 from c2f.workflows.products import MAIN
 
 log = logging.getLogger(__name__)
-
-TINT = np.array([[0.55, 0, 0, 115], [0, 0.55, 0, 20], [0, 0, 0.55, 50]])
 
 
 def publish(job: Job, plan: Plan, workers: int) -> Record:
@@ -40,24 +38,16 @@ def publish(job: Job, plan: Plan, workers: int) -> Record:
         with folder.replacing() as draft, ThreadPoolExecutor(workers) as pool:
             (draft / names.MASKS).mkdir()
             clips = range(clip_count(len(job.video.frames)))
-            tasks = [pool.submit(_write_preview, job, plan, draft / names.PREVIEW)]
-            tasks += [pool.submit(_write_masks, job, plan, clip, draft) for clip in clips]
-            rows = [row for task in tasks for row in task.result() or ()]
+            preview = pool.submit(_write_preview, job, plan, draft / names.PREVIEW)
+            tasks = [pool.submit(_write_masks, job, plan, clip, draft) for clip in clips]
+            rows = [row for task in tasks for row in task.result()]
+            preview.result()
             table = "".join(["frame,seconds,area,confidence\n", *rows])
             (draft / names.CONFIDENCE).write_bytes(table.encode())
             (draft / names.SETTINGS).write_bytes(settings.encode())
             (draft / names.RECORD).write_bytes(text)
     (folder.path / names.PARTIAL_RECORD).unlink(missing_ok=True)
     return record
-
-
-def overlay(picture: Bytes, mask: Bytes) -> Bytes:
-    """The picture with the subject tinted and outlined."""
-    drawn = picture.copy()
-    cv2.copyTo(cv2.transform(picture, TINT), mask, drawn)
-    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    cv2.drawContours(drawn, outlines, -1, (255, 255, 255))
-    return drawn
 
 
 def _is_published(job: Job, record: Record, settings: str) -> bool:
@@ -117,9 +107,6 @@ def _write_preview(job: Job, plan: Plan, path: Path) -> None:
         frames, masks = plan.steps["frames"].entry, plan.steps["masks"].entry
         for clip in range(clip_count(len(job.video.frames))):
             for picture, mask in zip(frames.read(MAIN, clip), masks.read(MAIN, clip), strict=True):
-                small = cv2.resize(
-                    mask, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT
-                )
-                yield overlay(picture, np.asarray(small, np.uint8))
+                yield overlay(picture, mask)
 
     write_preview(path, pictures(), job.video.times(job.video.frames).tolist())

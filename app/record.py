@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from c2f.errors import InputError
 from c2f.pipeline.graph import Per
@@ -27,9 +27,17 @@ class Versioned(BaseModel):
             return None
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
-                f"{path} is damaged or is not c2f's. Repair or move it, or choose another --out."
+                f"{path} is damaged or is not c2f's: {_fault(error)}. "
+                "Repair or move it, or choose another --out."
             ) from error
         raise InputError(f"{path} was written by a newer c2f. Upgrade c2f to use it.")
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"at {'.'.join(map(str, first['loc']))!r}, {first['msg'].lower()}"
+    return str(error) if isinstance(error, ValueError) else 'it has no number as its "format"'
 
 
 class VideoRecord(BaseModel):
@@ -48,6 +56,9 @@ class StageRecord(BaseModel):
     key: str
     product: str
     arrays: dict[str, Per]
+    inputs: tuple[str, ...]
+    only: list[int] | None
+    """For a stage that skips clips, those that it computes."""
     params: dict[str, Any]
     recipe: dict[str, Any]
     """What went into the digests besides the inputs' digests and the corrections."""

@@ -17,7 +17,7 @@ from c2f.media.video import Video
 from c2f.pipeline.execute import StageReport
 from c2f.pipeline.graph import CLIP, clip_count
 from c2f.pipeline.store import Entry
-from c2f.record import Record
+from c2f.record import Record, StageRecord
 from c2f.stages.arrays import Bytes, size_of
 from c2f.workflows.errors import unknown
 from c2f.workflows.products import MAIN
@@ -38,6 +38,10 @@ class Result:
     record: Record
     report: Mapping[str, StageReport] = field(default_factory=dict)
     """What each stage computed, if this call ran them."""
+    _chunks: dict[tuple[str, str], tuple[int, NDArray[Any]]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """The clip last read of each array."""
 
     def mask(self, frame: int) -> Bytes:
         """255 on the subject and 0 elsewhere, at the displayed size, by source frame number."""
@@ -58,12 +62,29 @@ class Result:
             raise InputError(f"There is no frame {frame}. Choose from {frames[0]} to {frames[-1]}.")
         return frames.index(frame)
 
+    def stage(self, name: str) -> StageRecord:
+        """The stage's key, parameters and kind of product."""
+        if name not in self.record.stages:
+            raise unknown("stage of this run", name, self.record.stages)
+        return self.record.stages[name]
+
     def entry(self, stage: str) -> Entry:
         """The stage's place in the cache."""
-        if stage not in self.record.stages:
-            raise unknown("stage of this run", stage, self.record.stages)
-        recorded = self.record.stages[stage]
+        recorded = self.stage(stage)
         return Entry(self.cache, stage, recorded.key, recorded.arrays, len(self.video.frames))
+
+    def at(self, stage: str, frame: int, name: str = MAIN) -> NDArray[Any]:
+        """A frame's part of an array, or its clip's table, read-only. Quickest in order."""
+        recorded = self.stage(stage)
+        clip, row = divmod(self.row(frame), CLIP)
+        if recorded.only is not None and clip not in recorded.only:
+            return np.zeros_like(self.at(stage, self.video.frames[recorded.only[0] * CLIP], name))
+        held, chunk = self._chunks.get((stage, name), (None, None))
+        if chunk is None or held != clip:
+            chunk = self.entry(stage).read(name, clip)
+            chunk.flags.writeable = False
+            self._chunks[stage, name] = clip, chunk
+        return chunk[row if recorded.arrays[name] == "frame" else 0, ...]
 
     def array(self, stage: str, name: str = MAIN) -> zarr.Array[Any]:
         """One of a stage's arrays, unread. Reading a lost chunk raises, and never gives zeros."""

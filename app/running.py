@@ -11,7 +11,7 @@ from c2f.job import AnyPath, Job, check_same_video
 from c2f.media.video import open_video
 from c2f.pipeline.cache import Cache
 from c2f.pipeline.errors import DamagedClip
-from c2f.pipeline.execute import Outcome
+from c2f.pipeline.execute import Outcome, StageReport, forecast
 from c2f.pipeline.files import Content
 from c2f.pipeline.plan import Plan
 from c2f.publishing import publish
@@ -71,6 +71,13 @@ class Runner:
                 self._finish(job, plan, outcome, until)
                 for (job, plan), outcome in zip(work, outcomes, strict=True)
             ]
+
+    def forecast(
+        self, jobs: Sequence[Job], until: str | None = None, force: Collection[str] = ()
+    ) -> list[dict[str, StageReport]]:
+        """The counts that `run_all` would report. This changes nothing on disk."""
+        worker_count(self.workers)
+        return [forecast(job.plan(until, force)) for job in jobs]
 
     def _finish(
         self, job: Job, plan: Plan, outcome: Outcome, until: str | None

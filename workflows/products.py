@@ -77,7 +77,7 @@ def checked(
 ) -> dict[str, NDArray[Any]]:
     """What a stage returned, by array name. `lengths` holds the axes known from its inputs."""
     layouts = PRODUCTS[product]
-    arrays = returned if isinstance(returned, dict) else {MAIN: returned}
+    arrays: dict[str, Any] = returned if isinstance(returned, dict) else {MAIN: returned}
     if arrays.keys() != layouts.keys():
         raise WorkflowError(
             f"The stage {stage} returned {list(arrays)}. Return a dict of {list(layouts)}."

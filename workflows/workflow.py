@@ -93,7 +93,7 @@ class Workflow:
         modules = self.modules
         if function:
             module = sys.modules[function.__module__]
-            if getattr(module, function.__name__, None) is not function:
+            if not hasattr(module, function.__qualname__):
                 raise WorkflowError(
                     f"{function.__qualname__} cannot be found by name. "
                     "Define it at the top level of a module."

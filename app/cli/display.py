@@ -1,8 +1,9 @@
-"""Messages and progress bars, which all go to standard error."""
+"""Messages and progress bars on standard error, and tables on standard output."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 # Without markup, so that a file called [red].mp4 keeps its name.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+output = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 class Messages(logging.Handler):
@@ -19,6 +21,47 @@ class Messages(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         console.print(record.getMessage())
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Only the last column wraps, and only on a terminal."""
+    from rich.table import Column, Table
+
+    *narrow, last = header
+    columns = *(Column(name, no_wrap=True) for name in narrow), Column(last, overflow="fold")
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    options = output.options.update_width(output.width if output.is_terminal else 10_000)
+    for line in output.render_lines(table, options, pad=False):
+        output.print("".join(segment.text for segment in line).rstrip())
+
+
+def size_text(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+@cache
+def announce_compiling() -> None:
+    """Say so, once, if numba starts to compile. This imports numba: call it when there is work."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        is_due = True
+
+        def on_start(self, _: event.Event) -> None:
+            if self.is_due:
+                self.is_due = False
+                console.print("Compiling for this machine, which happens only once.")
+
+        def on_end(self, _: event.Event) -> None:
+            """The bars move again, which says enough."""
+
+    event.register("numba:compile", Notice())
 
 
 @contextmanager
@@ -34,6 +77,8 @@ def bars() -> Iterator[Callable[[str, int, int], None]]:
     ) as display:
 
         def show(label: str, done: int, total: int) -> None:
+            if done < total:
+                announce_compiling()
             if label not in tasks:
                 tasks[label] = display.add_task(label)
             display.update(tasks[label], completed=done, total=total)

@@ -5,6 +5,19 @@ from typing import Annotated
 
 import typer
 
+
+def complete_stage(incomplete: str) -> list[str]:
+    from c2f.workflows.workflow import Workflow
+
+    return [name for name in Workflow.load().stages if name.startswith(incomplete)]
+
+
+def _complete_setting(incomplete: str) -> list[str]:
+    from c2f.workflows.workflow import Workflow
+
+    return [f"{name}=" for name in Workflow.load().values() if name.startswith(incomplete)]
+
+
 VideoOption = Annotated[Path, typer.Option(help="A video file or a folder of frames.")]
 OutOption = Annotated[
     Path | None, typer.Option(help="The result folder.", show_default="./NAME.c2f")
@@ -17,7 +30,12 @@ WorkflowOption = Annotated[
 ]
 SetOption = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="STAGE.PARAM=VALUE", help="Change a parameter. Repeatable."),
+    typer.Option(
+        "--set",
+        metavar="STAGE.PARAM=VALUE",
+        help="Change a parameter. Repeatable.",
+        autocompletion=_complete_setting,
+    ),
 ]
 StartOption = Annotated[
     str | None, typer.Option(metavar="T", help="The first frame (120) or its time (4.0s, 1:05).")
@@ -30,6 +48,10 @@ FpsOption = Annotated[
 ]
 WorkersOption = Annotated[
     int | None, typer.Option(help="Threads to compute on.", show_default="one for each core")
+]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Compute on this Dask cluster, with a shared --cache."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON to standard output.")]
 
@@ -44,3 +66,8 @@ def parse_settings(assignments: list[str] | None) -> dict[str, str]:
             raise InputError(f"--set {assignment} has no value. Write stage.param=value.")
         settings[name.strip()] = value.strip()
     return settings
+
+
+def shortened(path: Path) -> Path:
+    """The path as the user would type it here."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

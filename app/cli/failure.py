@@ -1,0 +1,46 @@
+"""How an error becomes a message and an exit status."""
+
+import errno
+import traceback
+
+import typer
+
+from c2f.cli.display import console
+
+BAD_INPUT_STATUS, FAILURE_STATUS = 2, 1
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+WRONG_PLACE = errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.ENAMETOOLONG
+
+
+def complain(error: Exception, prefix: str = "") -> int:
+    """Print one line, or the traceback of what may be a bug. Return the exit status."""
+    line, status = _explain(error)
+    console.print(prefix + (" ".join(line.splitlines()) or _traceback(error)))
+    return status
+
+
+def _explain(error: Exception) -> tuple[str, int]:
+    if isinstance(error, typer.TyperException):
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "c2f"
+        return f"{error.format_message()} See `{command} --help`.", BAD_INPUT_STATUS
+    from c2f.errors import BAD_INPUT
+    from c2f.pipeline.errors import DamagedClip
+
+    if isinstance(error, BAD_INPUT):
+        return str(error), BAD_INPUT_STATUS
+    if isinstance(error, DamagedClip):
+        return f"Cannot go on: {error}. Restore it with `c2f graph run`.", FAILURE_STATUS
+    if not isinstance(error, OSError):
+        return "", FAILURE_STATUS
+    cause = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
+    if error.errno in NO_ROOM:
+        fix = "Free some space (`c2f cache prune`) or choose another --cache, and run again."
+        return f"The disk is full. {cause} {fix}", FAILURE_STATUS
+    if error.errno in WRONG_PLACE:
+        return f"{cause} Check the path and its permissions.", BAD_INPUT_STATUS
+    return cause, FAILURE_STATUS
+
+
+def _traceback(error: Exception) -> str:
+    return "".join(traceback.format_exception(error)).rstrip()

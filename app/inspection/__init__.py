@@ -1,0 +1,1 @@
+"""Look inside a run: what each stage stored, and pictures of it."""

@@ -1,0 +1,81 @@
+"""Draw masks, flow, points and labels over RGB pictures."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from c2f.stages.arrays import Bools, Bytes, Floats, size_of
+
+TINT = np.array([[0.55, 0, 0, 115], [0, 0.55, 0, 20], [0, 0, 0.55, 50]])
+WHITE = 255, 255, 255
+SUBPIXEL_BITS = 4
+
+type Colour = Sequence[int]
+
+
+def overlay(picture: Bytes, mask: Bytes) -> Bytes:
+    """The picture with the subject tinted and outlined. The mask may be of any size."""
+    fitted = cv2.resize(mask, size_of(picture), interpolation=cv2.INTER_NEAREST_EXACT)
+    drawn = picture.copy()
+    cv2.copyTo(cv2.transform(picture, TINT), fitted, drawn)
+    outlines, _ = cv2.findContours(fitted, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(drawn, outlines, -1, WHITE)
+    return drawn
+
+
+def blend(picture: Bytes, colours: Bytes, opacity: float) -> Bytes:
+    return np.asarray(cv2.addWeighted(picture, 1 - opacity, colours, opacity, 0), np.uint8)
+
+
+def heat(picture: Bytes, levels: Bytes) -> Bytes:
+    """Levels of any size from dark (0) to bright (255), with the picture showing faintly."""
+    fitted = cv2.resize(levels, size_of(picture), interpolation=cv2.INTER_NEAREST_EXACT)
+    colours = cv2.cvtColor(cv2.applyColorMap(fitted, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
+    return blend(picture, np.asarray(colours, np.uint8), 0.7)
+
+
+def flow_colours(vectors: Floats, fastest: float) -> Bytes:
+    """Hue for direction and saturation for speed, white where nothing moves."""
+    speed, angle = cv2.cartToPolar(vectors[..., 0], vectors[..., 1], angleInDegrees=True)
+    hsv = np.dstack([angle, np.minimum(speed / fastest, 1), np.ones_like(speed)])
+    return np.asarray(cv2.convertScaleAbs(cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB), alpha=255), "u1")
+
+
+def borders(labels: NDArray[np.integer]) -> Bools:
+    """The pixels whose right or lower neighbour has another label."""
+    found = np.zeros(labels.shape, bool)
+    found[:, :-1] = labels[:, :-1] != labels[:, 1:]
+    found[:-1] |= labels[:-1] != labels[1:]
+    return found
+
+
+def dots(canvas: Bytes, points: Floats, colour: Colour, radius: float) -> None:
+    """Draw those of (N, 2) points that are not NaN."""
+    size = round(radius * 2**SUBPIXEL_BITS)
+    for centre in _fixed_point(points).tolist():
+        cv2.circle(canvas, centre, size, colour, cv2.FILLED, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def trails(canvas: Bytes, paths: Floats, colour: Colour) -> None:
+    """Draw (N, T, 2) paths, without their NaN."""
+    lines = [_fixed_point(path) for path in paths]
+    cv2.polylines(canvas, lines, False, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def captioned(picture: Bytes, lines: Sequence[str]) -> Bytes:
+    """The picture above a dark strip of text, which shrinks to fit."""
+    font, pitch, indent = cv2.FONT_HERSHEY_SIMPLEX, 20, 6
+    width = picture.shape[1]
+    strip = np.full((pitch * len(lines) + indent, width, 3), 24, np.uint8)
+    for row, line in enumerate(lines, start=1):
+        (full_width, _), _ = cv2.getTextSize(line, font, 1, 1)
+        scale = min(0.5, (width - 2 * indent) / max(full_width, 1))
+        cv2.putText(strip, line, (indent, row * pitch - 2), font, scale, WHITE, 1, cv2.LINE_AA)
+    return np.vstack([picture, strip])
+
+
+def _fixed_point(points: Floats) -> NDArray[np.int32]:
+    seen = points[np.isfinite(points).all(axis=1)]
+    return np.asarray(np.rint(seen * 2**SUBPIXEL_BITS), np.int32)

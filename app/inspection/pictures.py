@@ -1,0 +1,154 @@
+"""A picture of what a stage made of one frame, drawn according to the kind of its product."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from c2f.inspection import drawing
+from c2f.pipeline.graph import CLIP
+from c2f.result import Result
+from c2f.stages.arrays import Bytes, size_of
+from c2f.stages.fields import NEXT, PREVIOUS, field, length
+from c2f.workflows.products import MAIN
+
+YELLOW, GREEN, RED = (255, 225, 40), (40, 220, 90), (240, 50, 50)
+WARM = [RED, (255, 150, 0), (255, 70, 220), YELLOW, (255, 170, 170)]
+COOL = [(60, 130, 255), GREEN, (70, 230, 240), (160, 140, 255), (190, 220, 190)]
+TRIMAP_GREYS = np.array([0, 255, 128], np.uint8)
+LEAST_FULL_SPEED = 2
+"""Pixels a frame. Without it, the noise in a still frame's flow would get full colour."""
+
+
+def picture(result: Result, stage: str, frame: int) -> Bytes:
+    """RGB at the working size, or for masks at the displayed size. Thread-safe.
+
+    Frames are quickest in order. A lost or damaged chunk raises `DamagedClip`.
+    """
+    painter = PAINTERS.get(result.stage(stage).product, _numbers)
+    return painter(View(result, stage, frame))
+
+
+@dataclass(frozen=True)
+class View:
+    result: Result
+    stage: str
+    frame: int
+
+    def values(self, array: str = MAIN) -> NDArray[Any]:
+        return self.result.at(self.stage, self.frame, array)
+
+    def backdrop(self) -> Bytes:
+        """The frame, to draw on."""
+        return self.result.at("frames", self.frame).copy()
+
+    def upstream(self, product: str) -> View | None:
+        """The same frame of the input that is of this kind."""
+        inputs = self.result.stage(self.stage).inputs
+        name = next((each for each in inputs if self.result.stage(each).product == product), None)
+        return View(self.result, name, self.frame) if name else None
+
+
+def _frames(view: View) -> Bytes:
+    return view.values().copy()
+
+
+def _flow(view: View) -> Bytes:
+    stored, size = view.values(), size_of(view.backdrop())
+    is_last = view.frame == view.result.video.frames[-1]
+    vectors = field(stored[PREVIOUS], size, -1) if is_last else field(stored[NEXT], size)
+    fastest = np.percentile(length(vectors[::4, ::4]), 99)
+    return drawing.flow_colours(vectors, max(float(fastest), LEAST_FULL_SPEED))
+
+
+def _shots(view: View) -> Bytes:
+    canvas = view.backdrop()
+    if view.values():
+        cv2.rectangle(canvas, (0, 0), size_of(canvas), RED, 12)
+    return canvas
+
+
+def _tracks(view: View) -> Bytes:
+    """Each point, and its trail since it was seeded."""
+    history = [view]
+    while history[-1].frame > view.result.video.frames[0] and len(history) < CLIP:
+        if history[-1].values("starts"):
+            break
+        history.append(View(view.result, view.stage, history[-1].frame - 1))
+    paths = np.stack([each.values() for each in history], axis=1)
+    paths = paths[np.isfinite(paths[:, 0, 0])]
+    canvas = view.backdrop()
+    drawing.trails(canvas, paths, YELLOW)
+    drawing.dots(canvas, paths[:, 0], GREEN, 1)
+    return canvas
+
+
+def _groups(view: View) -> Bytes:
+    """The subject's groups as large warm dots, and the others as small cool ones."""
+    if not (tracks := view.upstream("tracks")):
+        return _numbers(view)
+    canvas, points = view.backdrop(), tracks.values()
+    groups, is_subject = view.values(), view.values("subject") >= 0.5
+    for group in np.unique(groups[groups >= 0]).tolist():
+        members = groups == group
+        drawing.dots(canvas, points[members & ~is_subject], COOL[group % len(COOL)], 1.3)
+        drawing.dots(canvas, points[members & is_subject], WARM[group % len(WARM)], 2.2)
+    return canvas
+
+
+def _supervoxels(view: View) -> Bytes:
+    canvas = view.backdrop()
+    outlined = canvas.copy()
+    outlined[drawing.borders(view.values())] = YELLOW
+    return drawing.blend(canvas, outlined, 0.7)
+
+
+def _trimap(view: View) -> Bytes:
+    greys = TRIMAP_GREYS.take(view.values(), mode="clip")
+    return drawing.blend(view.backdrop(), np.dstack([greys] * 3), 0.75)
+
+
+def _probability(view: View) -> Bytes:
+    return drawing.heat(view.backdrop(), view.values())
+
+
+def _edits(view: View) -> Bytes:
+    canvas, edits = view.backdrop(), view.values()[..., None]
+    strength = np.abs(edits / 160)
+    return np.asarray(canvas + strength * (np.where(edits > 0, GREEN, RED) - canvas), np.uint8)
+
+
+def _cut(view: View) -> Bytes:
+    return drawing.overlay(view.backdrop(), view.values())
+
+
+def _masks(view: View) -> Bytes:
+    [full] = view.result.video.read(range(view.frame, view.frame + 1))
+    return drawing.overlay(full, view.values())
+
+
+def _numbers(view: View) -> Bytes:
+    """Any array, as a heat map from its least to its greatest value."""
+    values = np.nan_to_num(np.atleast_2d(view.values()).astype(np.float32), posinf=0, neginf=0)
+    plane = values.reshape(*values.shape[:2], -1).mean(axis=2)
+    low, high = float(plane.min()), float(plane.max())
+    levels = np.asarray((plane - low) * (255 / (high - low or 1)), np.uint8)
+    return drawing.captioned(drawing.heat(view.backdrop(), levels), [f"{low:g} to {high:g}"])
+
+
+PAINTERS: dict[str, Callable[[View], Bytes]] = {
+    "frames": _frames,
+    "flow": _flow,
+    "shots": _shots,
+    "tracks": _tracks,
+    "ssc": _groups,
+    "supervoxels": _supervoxels,
+    "trimap": _trimap,
+    "probability": _probability,
+    "edits": _edits,
+    "grabcut": _cut,
+    "masks": _masks,
+}
