@@ -22,7 +22,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 
 def read_image(path: Path) -> Picture:
     """Upright (H, W, 3) RGB. The content decides the format, not the name."""
-    with _open(path) as image:
+    with open_image(path) as image:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey.
             grey = cv2.convertScaleAbs(np.asarray(image, np.uint16), alpha=1 / 257)
@@ -82,7 +82,7 @@ def _displayed_size(path: Path) -> Size:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[Image.Image]:
+def open_image(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path, formats=_FORMATS) as image:
             check_size(path, image.size)
