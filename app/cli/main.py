@@ -11,6 +11,7 @@ import typer
 
 from c2f.cli.compose import compose
 from c2f.cli.correct import correct
+from c2f.cli.demo import demo
 from c2f.cli.display import Messages, console
 from c2f.cli.eval import evaluate
 from c2f.cli.export import export
@@ -29,6 +30,7 @@ app.command()(export)
 app.command()(compose)
 app.command()(correct)
 app.command("eval")(evaluate)
+app.command()(demo)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Videos with known truth, made from the photographs inside scikit-image."""
