@@ -17,7 +17,7 @@ def demo(
     from c2f.demo import showcase
     from c2f.folder import MASKS
 
-    console.print("Filming a cat that drifts past a rocket, with a moving camera.")
+    console.print("Filming a cat that drifts over a lawn, with a moving camera.")
     with stage_bars() as on_progress:
         shown = showcase.show(out, workflow, on_progress)
     output.print(
@@ -29,6 +29,6 @@ def demo(
     )
     console.print(
         "Photographs from scikit-image: the cat by Stefan van der Walt (CC0), "
-        "the rocket by SpaceX and the galaxies by NASA (public domain).\n"
+        "the grass by linolafett (CC0) and the galaxies by NASA (public domain).\n"
         "Next, try your own: c2f graph run --video FILE"
     )

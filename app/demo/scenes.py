@@ -23,10 +23,12 @@ PHOTOGRAPHS = {
     "cat": "chelsea.png",  # Stefan van der Walt, CC0
     "coffee": "coffee.png",  # Rachel Michetti, CC0
     "galaxies": "hubble_deep_field.jpg",  # NASA, public domain
-    "grass": "grass.png",  # grey; linolafett, CC0
-    "gravel": "gravel.png",  # grey; CC0Textures, CC0
+    "grass": "grass.png",  # linolafett, CC0
+    "gravel": "gravel.png",  # CC0Textures, CC0
     "rocket": "rocket.jpg",  # SpaceX, public domain
 }
+TINTS = {"grass": (0.62, 0.95, 0.4)}
+"""For a photograph that is stored in grey."""
 RATE = 30
 BACKDROP = 1.35
 """How many times the photograph overfills the frame. Beyond its edges it is mirrored."""
@@ -83,7 +85,7 @@ class Scene:
     subjects: tuple[Subject, ...] = ()
     camera: Motion = lambda frame: Pose(0.003 * frame, 0.001 * frame)
     """What the middle of the frame shows. A larger scale takes in more."""
-    background: str = "rocket"
+    background: str = "grass"
     frames: int = 60
     size: Size = (426, 240)
     noise: float = 1.5
@@ -112,7 +114,7 @@ class Scene:
 
     @cached_property
     def _backdrop(self) -> Bytes:
-        image = read_image(photograph(self.background))
+        image = _read(self.background)
         return _scaled(image, BACKDROP * np.divide(self.size, image.shape[1::-1]).max())
 
     @cached_property
@@ -141,6 +143,10 @@ def _placement(pose: Pose, size: tuple[int, ...], unit: int) -> NDArray[np.float
     return np.vstack([matrix, [0, 0, 1]])
 
 
+def _read(name: str) -> Bytes:
+    return (read_image(photograph(name)) * np.array(TINTS.get(name, 1))).astype(np.uint8)
+
+
 def _scaled(image: Bytes, factor: float) -> Bytes:
     method = cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(image, None, fx=factor, fy=factor, interpolation=method))
@@ -149,7 +155,7 @@ def _scaled(image: Bytes, factor: float) -> Bytes:
 def _cutout(subject: Subject, unit: int) -> Bytes:
     """RGBA, with a clear rim."""
     width, height = (round(side * unit) + 4 for side in subject.size)
-    image = read_image(photograph(subject.photograph))
+    image = _read(subject.photograph)
     image = _scaled(image, max(width / image.shape[1], height / image.shape[0]))
     colour = cv2.getRectSubPix(image, (width, height), (image.shape[1] / 2, image.shape[0] / 2))
     x, y = np.linspace(-1, 1, width), np.linspace(-1, 1, height)[:, None]

@@ -36,7 +36,7 @@ def _camera(frame: int) -> Pose:
     return Pose(0.15 - 0.005 * frame, 0.1 - 0.001 * frame, 1 - 0.001 * frame)
 
 
-SCENE = Scene((Subject(_cat, (0.62, 0.54)),), _camera, "rocket", frames=60, size=(640, 360))
+SCENE = Scene((Subject(_cat, (0.62, 0.54)),), _camera, "grass", frames=60, size=(640, 360))
 
 
 @dataclass(frozen=True)
