@@ -19,7 +19,9 @@ def to_frame(picture: AnyPicture, kind: Format, colour: Colour) -> av.VideoFrame
     if kind.pixel_format == "pal8":
         return _with_palette(picture)
     height, width, _ = picture.shape
-    padded = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    padded: cv2.typing.MatLike = picture
+    if height % 2 or width % 2:
+        padded = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
     if kind.even:
         height, width, _ = padded.shape
     frame = av.VideoFrame(width, height, kind.pixel_format)

@@ -28,20 +28,22 @@ MP4 = Format(
     "mp4",
     "libx264",
     "yuv420p",
-    {"preset": "veryfast", "crf": "17"},
+    {"preset": "superfast", "crf": "18"},
     "aac",
     {"movflags": "+faststart"},
     even=True,
 )
 MOV = replace(MP4, container="mov")
 PREVIEW = replace(MP4, options={"preset": "ultrafast", "crf": "26"}, threads=1)
-PRORES = Format("mov", "prores_aw", "yuv444p10le", {"profile": "4444"}, "pcm_s24le")
+# A fixed quantiser of 2, in FFmpeg's 118ths: searching for one takes most of the encoder's time.
+_PRORES_OPTIONS = {"profile": "4444", "vendor": "apl0", "global_quality": str(2 * 118)}
+PRORES = Format("mov", "prores_ks", "yuv444p10le", _PRORES_OPTIONS, "pcm_s24le")
 PRORES_CUTOUT = replace(PRORES, pixel_format="yuva444p10le", deep=True)
 WEBM = Format(
     "webm",
     "libvpx-vp9",
     "yuv420p",
-    {"crf": "14", "b": "0", "deadline": "good", "cpu-used": "5", "row-mt": "1"},
+    {"crf": "14", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"},
     "libopus",
     tick=Fraction(1, 1000),
 )

@@ -76,12 +76,14 @@ def build_index(path: Path) -> Index:
 
     order = _display_order(path, table, first, exact=demuxer in _EXACT_DEMUXERS)
     ticks = _ticks(table, order)
+    # AVI stores no display times, and the demuxer's guesses run a frame late.
+    origin = table["dts"][order[0]] if demuxer == "avi" else ticks[0]
     return Index(
         packets=table,
         packet_of_frame=order,
         keyframes=np.union1d([0], np.flatnonzero(table["key"][order])),
         timeline=Timeline(ticks - ticks[0], tick),
-        origin=int(ticks[0]) * tick,
+        origin=int(origin) * tick,
         geometry=geometry,
         colour=Colour.tagged(first.color_trc, first.color_primaries),
         timecode=timecode,

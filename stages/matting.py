@@ -14,7 +14,7 @@ type Channels = NDArray[np.uint8] | NDArray[np.uint16]
 _NOISE = 9.0  # The least variance of a colour, in levels squared.
 _CLEAR = 200.0  # Colours that differ by more than this, in squared deviations, help no further.
 _COLOUR_TRUST, _PROFILE_TRUST = 0.05, 0.06  # Against the Laplacian's 1.
-_RIDGE, _STEPS = 25.0, 5
+_RIDGE, _STEPS = 25.0, 3
 _SNAP = 1.03  # Makes nearly opaque and nearly clear pixels wholly so.
 _BLEED = 4  # Pixels of colour around the subject, for encoders and scalers that mix neighbours.
 _FAR = 2  # A depth that `colour_moments` skips.
@@ -108,7 +108,7 @@ def _matte(picture: Bytes, mask: Bytes, edge: Bytes, radius: int) -> Bytes:
     # How this frame's edges fade with distance, so that sharp ones stay sharp on any texture.
     rings, weights = distance[y, x].astype(np.intp), np.minimum(contrast, 30)
     purity = np.clip(0.5 + np.sign(depths) * (by_colour - 0.5), -0.5, 1.5)
-    profile = np.bincount(rings, weights * purity) / np.bincount(rings, weights)
+    profile = (np.bincount(rings, weights * purity) + 1) / (np.bincount(rings, weights) + 1)
     expected = np.clip(profile, 0.5, 1).astype(np.float32)[rings]
     by_distance = 0.5 + np.sign(depths) * (expected - 0.5)
 

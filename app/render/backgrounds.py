@@ -97,12 +97,11 @@ def _cover(picture: Picture, size: Size) -> Picture:
 
 def _blurred(picture: Picture, alpha: Plane) -> Picture:
     """The subject is left out first, or it would glow around itself."""
-    factor = max(1, min(alpha.shape) // _BLURRED_SIDE)
+    width, height = (max(1, side * _BLURRED_SIDE // min(alpha.shape)) for side in size_of(alpha))
     small, covered = (
-        cv2.resize(each, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-        for each in (picture, alpha)
+        cv2.pyrDown(cv2.resize(each, (2 * width, 2 * height))) for each in (picture, alpha)
     )
-    weight = ((1 - covered / np.float32(255)) ** 4)[..., None]
+    weight = (covered < 4).astype(np.float32)[..., None]
     sums = cv2.GaussianBlur(np.dstack([weight, small * weight]), (0, 0), _BLUR)
     colours = cv2.convertScaleAbs(local_colours(np.asarray(sums, np.float32)))
     return np.asarray(cv2.resize(colours, size_of(picture)), np.uint8)

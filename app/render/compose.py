@@ -13,11 +13,10 @@ from c2f.media.video import Video
 from c2f.render.backgrounds import Backdrop, Background, background_path, open_background
 from c2f.render.destination import check_not_an_input
 from c2f.render.export import draw_cutout
+from c2f.render.layers import lay_over, on_black
 from c2f.render.masked import Masked, read_frame
 from c2f.render.output import Drawing, Formats, OnProgress, Output
-from c2f.render.settings import Composite, Cutout, Layer
-from c2f.stages.arrays import size_of
-from c2f.stages.matting import bounds
+from c2f.render.settings import Composite, Cutout
 
 FORMATS = Formats(
     {".mp4": formats.MP4, ".mov": formats.MOV, ".webm": formats.WEBM, ".gif": formats.GIF},
@@ -66,41 +65,10 @@ def _elapsed(video: Video, frame: int) -> float:
 def _draw(
     result: Masked, frame: int, picture: Picture, backdrop: Backdrop, settings: Composite
 ) -> Picture:
-    straight = draw_cutout(picture, result.mask(frame), Cutout(edge=settings.edge))
+    straight = np.asarray(
+        draw_cutout(picture, result.mask(frame), Cutout(edge=settings.edge)), np.uint8
+    )
     alpha = np.asarray(cv2.extractChannel(straight, 3), np.uint8)
-    canvas = _place(_shade(backdrop(picture, alpha), settings.background), settings.background)
-    subject = cv2.cvtColor(_shade(straight, settings.subject), cv2.COLOR_RGBA2mRGBA)
-    subject = _place(subject, settings.subject)
-    cover = np.asarray(cv2.extractChannel(subject, 3), np.uint8)
-    canvas = canvas.copy()  # The backdrop is shared between frames.
-    if box := bounds(cover):
-        behind = cv2.multiply(canvas[box], cv2.merge([~cover[box]] * 3), scale=1 / 255)
-        canvas[box] = cv2.add(behind, cv2.cvtColor(subject[box], cv2.COLOR_RGBA2RGB))
+    canvas = on_black(backdrop(picture, alpha), settings.background)
+    lay_over(canvas, straight, alpha, settings.subject)
     return canvas
-
-
-def _shade(picture: AnyPicture, layer: Layer) -> Picture:
-    """Apply brightness and opacity. A picture without alpha fades to black."""
-    if layer.brightness == layer.opacity == 1:
-        return np.asarray(picture, np.uint8)
-    levels = np.arange(256)
-    colour = np.minimum(levels * layer.brightness, 255)
-    opaque = picture.shape[2] == 3
-    curves = [colour * layer.opacity] * 3 if opaque else [*[colour] * 3, levels * layer.opacity]
-    return np.asarray(cv2.LUT(picture, np.rint(np.dstack(curves)).astype(np.uint8)), np.uint8)
-
-
-def _place(picture: cv2.typing.MatLike, layer: Layer) -> Picture:
-    """Apply size and position to RGB or premultiplied RGBA. What is uncovered is 0."""
-    if layer.size == 1 and not any(layer.position):
-        return np.asarray(picture, np.uint8)
-    size = size_of(picture)
-    wanted = np.array(size) * layer.size
-    if layer.size < 1:  # Warping alone would alias.
-        smaller = np.maximum(1, np.rint(wanted)).astype(int).tolist()
-        picture = cv2.resize(picture, smaller, interpolation=cv2.INTER_AREA)
-    have = np.array(size_of(picture))
-    scale = wanted / have if layer.size > 1 else np.ones(2)
-    corner = np.rint((size - have * scale) / 2 + layer.position)
-    matrix = np.column_stack([np.diag(scale), corner + (scale - 1) / 2])
-    return np.asarray(cv2.warpAffine(picture, matrix, size), np.uint8)

@@ -140,6 +140,7 @@ class Output:
             if times
         )
         threads, done = min(os.process_cpu_count() or 1, _MOST_THREADS), 0
+        cv2.setNumThreads(1)  # Its own pool would compete with this one.
         with ThreadPoolExecutor(threads) as pool:
             items = pool.map(lambda drawing: convert(drawing()), drawings, buffersize=threads + 1)
             for item, times in zip(items, repeats[repeats > 0], strict=True):

@@ -1,0 +1,77 @@
+import pytest
+from PIL import Image
+from staged import pictures, stage, true_mask
+
+from c2f.media.errors import MediaError
+from c2f.render.compose import compose
+from c2f.render.export import export
+
+
+@pytest.fixture
+def result(tmp_path):
+    (tmp_path / "in").mkdir()
+    for frame, picture in enumerate(pictures(3)):
+        Image.fromarray(picture).save(tmp_path / "in" / f"{frame:05}.png")
+    result = stage(tmp_path / "in")
+    result.cache.mkdir(parents=True)
+    return result
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("name", ["a.mov", "frames"])
+def test_replacing_needs_overwrite(tmp_path, result, name):
+    export(result, tmp_path / name)
+    before = contents(tmp_path)
+    with pytest.raises(MediaError, match="--overwrite"):
+        export(result, tmp_path / name)
+    assert contents(tmp_path) == before
+    export(stage(tmp_path / "in", end=0), tmp_path / name, overwrite=True)
+    assert contents(tmp_path) != before
+    assert len(list(tmp_path.glob("frames/*"))) == (name == "frames")
+
+
+@pytest.mark.parametrize("name", ["a.mov", "frames"])
+def test_a_failure_midway_leaves_the_old_output(tmp_path, result, name):
+    export(result, tmp_path / name)
+    before = contents(tmp_path)
+
+    def mask(frame):
+        if frame == 2:
+            raise KeyboardInterrupt
+        return true_mask(frame)
+
+    result.mask = mask
+    with pytest.raises(KeyboardInterrupt):
+        export(result, tmp_path / name, overwrite=True)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("in", "the input"),
+        ("in/00001.png", "the input"),
+        ("in/new.png", "the input"),
+        ("result/../behind.png", "the input"),
+        ("linked.png", "the input"),
+        (".", "the input"),
+        ("result/masks", "belongs to a run"),
+        ("result/preview.mp4", "belongs to a run"),
+        ("result/store/deep/a.mp4", "belongs to a run"),
+        ("other/masks/00000.png", "belongs to a run"),
+        ("other", "other files"),
+        ("behind.png/a.mp4", "is a file"),
+    ],
+)
+def test_inputs_and_results_are_never_replaced(tmp_path, result, name, cause):
+    Image.new("RGB", (4, 4)).save(behind := tmp_path / "behind.png")
+    (tmp_path / "linked.png").hardlink_to(behind)
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "run.json").touch()
+    before, frame = contents(tmp_path), 0 if name.endswith(".png") else None
+    with pytest.raises(MediaError, match=cause):
+        compose(result, tmp_path / name, behind, frame=frame, overwrite=True)
+    assert contents(tmp_path) == before
