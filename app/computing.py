@@ -15,7 +15,6 @@ from c2f.pipeline.code import code_digest
 from c2f.pipeline.execute import Outcome, Progress, Scheduler, execute, threads
 from c2f.pipeline.graph import CLIP
 from c2f.pipeline.plan import Plan
-from c2f.workflows.calls import modules_of
 
 BYTES_A_FRAME = 400_000
 
@@ -69,7 +68,7 @@ def _scheduler(jobs: list[Job], workers: int | None, address: str | None) -> Ite
         yield threads(worker_count(workers))
         return
     stages = (stage for job in jobs for stage in job.workflow.stages.values())
-    modules = {"c2f.workflows.calls", "c2f.pipeline.tasks"}.union(*map(modules_of, stages))
+    modules = {"c2f.workflows.calls", "c2f.pipeline.tasks"}.union(*(stage.modules for stage in stages))
     caches = {job.cache.root for job in jobs}
     with cluster(address, caches, partial(code_digest, *sorted(modules))) as schedule:
         for job in jobs:

@@ -1,5 +1,7 @@
 """The result folder. Its masks, settings and record change together, or not at all."""
 
+import logging
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,9 +15,12 @@ from c2f.errors import InputError
 from c2f.pipeline.cache import is_vacant
 from c2f.record import Record
 
+log = logging.getLogger(__name__)
+
 MASKS, PREVIEW, CONFIDENCE = "masks", "preview.mp4", "confidence.csv"
 SETTINGS, PREVIOUS_SETTINGS = "settings.toml", "settings.previous.toml"
-RECORD, PARTIAL_RECORD = "run.json", "partial.json"
+RECORD = "run.json"
+PARTIAL_RECORD, PARTIAL_SETTINGS = "partial.json", "partial.toml"
 CACHE = "cache.zarr"
 WORK = ".c2f"
 PUBLISHED = (MASKS, PREVIEW, CONFIDENCE, SETTINGS, RECORD)
@@ -27,6 +32,10 @@ MEDIA_SUFFIXES = {
 
 def mask_name(frame: int) -> str:
     return f"{frame:05}.png"
+
+
+def is_mask_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[0-9]{5,}\.png", name))
 
 
 def default_name(video: Path) -> str:
@@ -51,7 +60,7 @@ class ResultFolder:
         folder = cls((out or Path(default_name(video))).absolute())
         path = folder.path
         refuse_media_name(path)
-        if (blocker := next(p for p in (path, *path.parents) if p.exists())).is_file():
+        if not (blocker := next(p for p in (path, *path.parents) if p.exists())).is_dir():
             raise InputError(f"{blocker} is a file. Give --out a folder.")
         if not (folder.record() or (path / WORK).is_dir() or is_vacant(path)):
             raise InputError(f"{path} holds other files. Give --out a new or empty folder.")
@@ -69,6 +78,15 @@ class ResultFolder:
     def partial_record(self) -> Record | None:
         """A later run that stopped before the masks."""
         return Record.read(self.path / PARTIAL_RECORD)
+
+    def records(self) -> list[Record]:
+        """Both of the above that exist, the later first."""
+        return [record for record in (self.partial_record(), self.record()) if record]
+
+    def cache_of(self, record: Record) -> Path:
+        """Where a run kept its cache or, if that is gone, where a new one belongs."""
+        recorded = self.path / record.cache
+        return recorded if recorded.is_dir() else self.path / CACHE
 
     def claim(self) -> None:
         (self.path / WORK).mkdir(parents=True, exist_ok=True)
@@ -112,6 +130,7 @@ class ResultFolder:
         settings = self.path / SETTINGS
         if settings.exists() and settings.read_bytes() != (ready / SETTINGS).read_bytes():
             shutil.copyfile(settings, self.path / PREVIOUS_SETTINGS)
+            log.info("Kept the last run's settings as %s.", PREVIOUS_SETTINGS)
         for file in list((self.path / MASKS).glob("*")):
-            if not (file.stem.isdecimal() and file.name == mask_name(int(file.stem))):
+            if not is_mask_name(file.name):
                 file.rename(ready / MASKS / file.name)

@@ -1,7 +1,8 @@
 """A video, a workflow and the places for their results, checked and ready to plan."""
 
+import secrets
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,12 +12,13 @@ from c2f.corrections import saved
 from c2f.errors import BAD_INPUT, InputError
 from c2f.folder import CACHE, PUBLISHED, ResultFolder, default_name, refuse_media_name
 from c2f.media.video import Video, open_video
-from c2f.pipeline.cache import Cache
-from c2f.pipeline.files import Content
+from c2f.pipeline.cache import BOOKS, Cache
+from c2f.pipeline.files import Content, digest, write_atomically
 from c2f.pipeline.graph import CLIP, Graph
 from c2f.pipeline.plan import Plan, make_plan
 from c2f.pipeline.tasks import dask_graph
 from c2f.record import Record, StageRecord, VideoRecord
+from c2f.result import Result
 from c2f.stages.strokes import Correction
 from c2f.workflows.build import build_graph
 from c2f.workflows.footage import Footage
@@ -36,6 +38,8 @@ class Job:
     corrections: tuple[Correction, ...]
     contents: dict[tuple[Path, ...], Content] = field(repr=False)
     """Every set of files that has been hashed for this job."""
+    salts: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """What sets the keys of stages that were ever forced apart from their keys before."""
 
     @classmethod
     def open(
@@ -64,7 +68,9 @@ class Job:
         check_same_video(folder, opened.path, content.digest)
         corrections = saved(folder, opened, content.digest)
         footage = Footage(opened, content.digest)
-        return cls(footage, chosen, folder, store, corrections, {opened.files: content})
+        notes = _salt_folder(store, footage).glob("[!.]*")
+        salts = {note.name: note.read_bytes().hex() for note in notes}
+        return cls(footage, chosen, folder, store, corrections, {opened.files: content}, salts)
 
     @property
     def video(self) -> Video:
@@ -72,19 +78,37 @@ class Job:
 
     @cached_property
     def graph(self) -> Graph:
-        return build_graph(self.workflow, self.footage, self.corrections, self._hash)
+        return build_graph(self.workflow, self.footage, self.corrections, self._hash, self.salts)
 
-    def plan(
-        self, until: str | None = None, force: Collection[str] = (), frame: int | None = None
-    ) -> Plan:
+    def forcing(self, stages: Collection[str]) -> Job:
+        """The job with new keys for these stages, and so for all that depends on them.
+
+        A forced stage may give other values, which must not be mixed with what the old ones led to.
+        """
+        fresh = {self.workflow.stage(name).name: secrets.token_hex(8) for name in stages}
+        return replace(self, salts={**self.salts, **fresh}) if fresh else self
+
+    def keep_salts(self, stages: Collection[str]) -> None:
+        """Make later jobs on this video and cache use these stages' present keys."""
+        for name in stages:
+            note = _salt_folder(self.cache, self.footage) / name
+            write_atomically(note, bytes.fromhex(self.salts[name]))
+
+    def plan(self, until: str | None = None, frame: int | None = None) -> Plan:
         """What it takes to compute every stage or the stage `until`, for all frames or one."""
-        forced = [self.workflow.stage(name).name for name in force]
         if until is None and frame is None:
-            return make_plan(self.graph, self.cache.root, None, forced)
-        name = self.workflow.stage(until or "masks").name
-        clips = self.graph.digests[name].keys()
-        wanted = clips if frame is None else clips & {self.video.frames.index(frame) // CLIP}
-        return make_plan(self.graph, self.cache.root, [(name, clip) for clip in wanted], forced)
+            return make_plan(self.graph, self.cache.root)
+        # Every stage's picture is drawn on the frames.
+        names = "frames", self.workflow.stage(until or "masks").name
+        wanted = [(name, clip) for name in names for clip in self.graph.digests[name]]
+        if frame is not None:
+            wanted = [each for each in wanted if each[1] == self.video.frames.index(frame) // CLIP]
+        return make_plan(self.graph, self.cache.root, wanted)
+
+    def result(self, stages: Collection[str] | None = None) -> Result:
+        """What these stages, or all, will give. A clip can be read once it is in the cache."""
+        record = self.record(stages or self.workflow.stages)
+        return Result(self.video, self.folder.path, self.cache.root, record)
 
     def dask_graph(self) -> dict[Any, Any]:
         """A task, keyed ("stage-key", clip), for each clip that is not in the cache."""
@@ -117,7 +141,7 @@ class Job:
                     recipe=dict(node.recipe),
                 )
                 for name, node in self.graph.nodes.items()
-                if name in stages
+                if name in stages or not self.graph.digests[name]
             },
         )
 
@@ -154,11 +178,15 @@ def open_jobs(
     return jobs
 
 
-def check_same_video(folder: ResultFolder, video: Path, digest: str) -> None:
+def check_same_video(folder: ResultFolder, video: Path, content: str) -> None:
     """A folder serves one video: the same content anywhere, or new content at the same path."""
-    record = folder.record() or folder.partial_record()
-    if record and record.video.digest != digest and record.video.path != str(video.resolve()):
+    known = [record.video for record in folder.records()]
+    if known and not any(v.digest == content or v.path == str(video.resolve()) for v in known):
         raise InputError(
-            f"{folder.path} holds the results of another video, {record.video.path}. "
+            f"{folder.path} holds the results of another video, {known[0].path}. "
             "Give this one its own folder with --out."
         )
+
+
+def _salt_folder(cache: Cache, footage: Footage) -> Path:
+    return cache.root / BOOKS / "forced" / digest(footage.identity)

@@ -1,64 +1,64 @@
 """Write a run's masks, preview and settings from the cache into the result folder."""
 
 import logging
-import tomllib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import cv2
 
 from c2f import folder as names
 from c2f.inspection.drawing import overlay
-from c2f.job import Job
+from c2f.job import Job, check_same_video
 from c2f.pipeline.files import write_atomically
 from c2f.pipeline.graph import clip_count, frames_of
 from c2f.pipeline.plan import Plan
-from c2f.record import Record
+from c2f.record import Record, differences
 from c2f.stages.arrays import Bytes
 from c2f.workflows.products import MAIN
 
 log = logging.getLogger(__name__)
 
 
-def publish(job: Job, plan: Plan, workers: int) -> Record:
+def publish(job: Job, plan: Plan, workers: int) -> None:
     """Make the folder describe this run. One that stopped before the masks leaves them be."""
     folder, record = job.folder, job.record(plan.steps)
-    folder.claim()
-    job.cache.add_user(folder.path)
     text = f"{record.model_dump_json(indent=2)}\n".encode()
-    if "masks" not in plan.steps:
-        write_atomically(folder.path / names.PARTIAL_RECORD, text)
-        return record
-    settings = job.workflow.to_toml()
-    if plan.steps["masks"].missing or not _is_published(job, record, settings):
-        _report_changes(folder.path / names.SETTINGS, job.workflow.values())
-        with folder.replacing() as draft, ThreadPoolExecutor(workers) as pool:
-            (draft / names.MASKS).mkdir()
-            clips = range(clip_count(len(job.video.frames)))
-            preview = pool.submit(_write_preview, job, plan, draft / names.PREVIEW)
-            tasks = [pool.submit(_write_masks, job, plan, clip, draft) for clip in clips]
-            rows = [row for task in tasks for row in task.result()]
-            preview.result()
-            table = "".join(["frame,seconds,area,confidence\n", *rows])
-            (draft / names.CONFIDENCE).write_bytes(table.encode())
-            (draft / names.SETTINGS).write_bytes(settings.encode())
-            (draft / names.RECORD).write_bytes(text)
-    (folder.path / names.PARTIAL_RECORD).unlink(missing_ok=True)
-    return record
+    settings = job.workflow.to_toml().encode()
+    folder.claim()
+    with folder.lock():
+        # Again, because a run on another video may have come first.
+        check_same_video(folder, job.video.path, job.footage.digest)
+        job.cache.add_user(folder.path)
+        if "masks" not in plan.steps:
+            write_atomically(folder.path / names.PARTIAL_SETTINGS, settings)
+            write_atomically(folder.path / names.PARTIAL_RECORD, text)
+            return
+        last = folder.record()
+        if plan.steps["masks"].missing or not (last and _holds_the_same(job, last, settings)):
+            with folder.replacing() as draft:
+                _write_products(job, plan, workers, draft)
+                (draft / names.SETTINGS).write_bytes(settings)
+                (draft / names.RECORD).write_bytes(text)
+        elif last != record:
+            write_atomically(folder.path / names.RECORD, text)
+        for name in names.PARTIAL_RECORD, names.PARTIAL_SETTINGS:
+            (folder.path / name).unlink(missing_ok=True)
+    if last:
+        _report_changes(last, record)
 
 
-def _is_published(job: Job, record: Record, settings: str) -> bool:
-    """Whether the folder holds this very run, with no file lost or touched since."""
+def _holds_the_same(job: Job, last: Record, settings: bytes) -> bool:
+    """Whether the folder's files are this job's, with none lost, added or touched since."""
     path = job.folder.path
-    masks = (path / names.MASKS / names.mask_name(frame) for frame in job.video.frames)
+    masks = {path / names.MASKS / names.mask_name(frame) for frame in job.video.frames}
     try:
         written = (path / names.RECORD).stat().st_mtime_ns
         return (
-            job.folder.record() == record
-            and (path / names.SETTINGS).read_bytes() == settings.encode()
+            all(last.stages[name].key == job.graph.keys[name] for name in ("frames", "masks"))
+            and (path / names.SETTINGS).read_bytes() == settings
+            and masks == {p for p in (path / names.MASKS).iterdir() if names.is_mask_name(p.name)}
             and all(
                 file.stat().st_mtime_ns <= written
                 for file in (*masks, path / names.PREVIEW, path / names.CONFIDENCE)
@@ -68,18 +68,28 @@ def _is_published(job: Job, record: Record, settings: str) -> bool:
         return False
 
 
-def _report_changes(settings: Path, new: dict[str, Any]) -> None:
-    with suppress(FileNotFoundError, ValueError):
-        document = tomllib.loads(settings.read_text(encoding="utf-8-sig"))
-        sections = {k: v for k, v in document.items() if isinstance(v, dict) and k != "graph"}
-        old = {f"{name}.{key}": v for name in sections for key, v in sections[name].items()}
-        changes = [
-            f"{key} {old[key]} → {new[key]}" for key in new if old.get(key, new[key]) != new[key]
-        ]
-        if others := len(old.keys() ^ new.keys()):
-            changes.append(f"{others} parameters of other stages")
-        if changes:
-            log.info("Settings changed: %s. Kept %s.", ", ".join(changes), names.PREVIOUS_SETTINGS)
+def _report_changes(old: Record, new: Record) -> None:
+    changes = [
+        f"{name}.{change}"
+        for name, stage in new.stages.items()
+        if name in old.stages
+        for change in differences(old.stages[name].params, stage.params)
+    ]
+    if old.workflow != new.workflow:
+        changes.insert(0, f"workflow {old.workflow} → {new.workflow}")
+    if changes:
+        log.info("Settings changed: %s.", ", ".join(changes))
+
+
+def _write_products(job: Job, plan: Plan, workers: int, draft: Path) -> None:
+    (draft / names.MASKS).mkdir()
+    clips = range(clip_count(len(job.video.frames)))
+    with ThreadPoolExecutor(workers) as pool:
+        preview = pool.submit(_write_preview, job, plan, draft / names.PREVIEW)
+        tables = pool.map(lambda clip: _write_masks(job, plan, clip, draft), clips)
+        rows = ["frame,seconds,area,confidence\n", *chain.from_iterable(tables)]
+        preview.result()
+    (draft / names.CONFIDENCE).write_bytes("".join(rows).encode())
 
 
 def _write_masks(job: Job, plan: Plan, clip: int, draft: Path) -> list[str]:

@@ -1,6 +1,7 @@
 """What `run.json` says about a run: enough to read its products without the code that made them."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -71,3 +72,16 @@ class Record(Versioned):
     workflow: str
     corrections: int
     stages: dict[str, StageRecord]
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """Each parameter that changed, as in "smoothness 50 → 80"."""
+    keys = (key for key in {**old, **new} if old.get(key) != new.get(key))
+    return [f"{key} {value_text(old.get(key))} → {value_text(new.get(key))}" for key in keys]
+
+
+def value_text(value: object) -> str:
+    """A parameter's value as `--set` takes it."""
+    if value is None:
+        return "unset"
+    return value if isinstance(value, str) else json.dumps(value).removesuffix(".0")

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c2f.errors import InputError
-from c2f.folder import CONFIDENCE, MASKS, mask_name
+from c2f.folder import CONFIDENCE, MASKS, RECORD, mask_name
 from c2f.media.video import Video
 from c2f.pipeline.execute import StageReport
 from c2f.pipeline.graph import CLIP, clip_count
@@ -45,11 +46,12 @@ class Result:
 
     def mask(self, frame: int) -> Bytes:
         """255 on the subject and 0 elsewhere, at the displayed size, by source frame number."""
-        if "masks" not in self.record.stages:
-            raise InputError("This run stopped before the masks. Run it without --until.")
         self.row(frame)
         path = self.folder / MASKS / mask_name(frame)
-        content = np.fromfile(path, np.uint8) if path.is_file() else np.empty(0, np.uint8)
+        published = self._published(path)
+        if published is None:
+            return self.at("masks", frame).copy()
+        content = np.frombuffer(published, np.uint8)
         mask = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE) if content.size else None
         if mask is None or size_of(mask) != self.video.size:
             raise InputError(f"{path} is missing or damaged. Restore it with `c2f graph run`.")
@@ -129,6 +131,22 @@ class Result:
 
     @cached_property
     def _table(self) -> dict[str, NDArray[np.float64]]:
-        with (self.folder / CONFIDENCE).open(encoding="utf-8", newline="") as file:
-            header, *rows = csv.reader(file)
-        return dict(zip(header, np.array(rows, np.float64).T, strict=True))
+        if published := self._published(self.folder / CONFIDENCE):
+            header, *rows = csv.reader(published.decode().splitlines())
+            return dict(zip(header, np.array(rows, np.float64).T, strict=True))
+        frames = self.video.frames
+        return {
+            "area": np.array([self.at("masks", frame).mean() / 255 for frame in frames]),
+            "confidence": np.array([self.at("masks", f, "confidence") for f in frames], float),
+        }
+
+    def _published(self, path: Path) -> bytes | None:
+        """A file of the result folder, empty if lost. None if the folder holds another run."""
+        if "masks" not in self.record.stages:
+            raise InputError("This run stopped before the masks. Run it without --until.")
+        content = b""
+        with suppress(FileNotFoundError):
+            content = path.read_bytes()
+        present = Record.read(self.folder / RECORD)
+        is_ours = present and present.stages["masks"].key == self.record.stages["masks"].key
+        return content if is_ours else None

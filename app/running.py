@@ -1,20 +1,25 @@
 """Run a video through a workflow, or pick up its last run."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from c2f.computing import OnProgress, compute, leased, worker_count
-from c2f.folder import SETTINGS, ResultFolder
+from c2f.errors import BAD_INPUT
+from c2f.folder import PARTIAL_SETTINGS, SETTINGS, ResultFolder
 from c2f.job import AnyPath, Job, check_same_video
+from c2f.media.errors import MediaError
 from c2f.media.video import open_video
-from c2f.pipeline.cache import Cache
+from c2f.pipeline.cache import BOOKS, Cache
 from c2f.pipeline.errors import DamagedClip
-from c2f.pipeline.execute import Outcome, StageReport, forecast
+from c2f.pipeline.execute import StageReport, forecast
 from c2f.pipeline.files import Content
 from c2f.pipeline.plan import Plan
 from c2f.publishing import publish
+from c2f.record import Record
 from c2f.result import Result
 from c2f.workflows.workflow import Workflow
 
@@ -60,15 +65,14 @@ class Runner:
         self, jobs: Sequence[Job], until: str | None = None, force: Collection[str] = ()
     ) -> list[Result | Exception]:
         """Run the jobs as one graph. One that fails gives its error, and stops no other."""
-        worker_count(self.workers)
-        for job in jobs:
-            for name in filter(None, [until, *force]):
-                job.workflow.stage(name)
+        jobs = self._checked(jobs, until, force)
         with leased(jobs):
-            work = [(job, job.plan(until, force)) for job in jobs]
+            for job in jobs:
+                job.keep_salts(force)
+            work = [(job, job.plan(until)) for job in jobs]
             outcomes = compute(work, self.workers, self.scheduler, self.on_progress)
             return [
-                self._finish(job, plan, outcome, until)
+                outcome.error or self._finish(job, plan, outcome.stages, until)
                 for (job, plan), outcome in zip(work, outcomes, strict=True)
             ]
 
@@ -76,34 +80,54 @@ class Runner:
         self, jobs: Sequence[Job], until: str | None = None, force: Collection[str] = ()
     ) -> list[dict[str, StageReport]]:
         """The counts that `run_all` would report. This changes nothing on disk."""
+        return [forecast(job.plan(until)) for job in self._checked(jobs, until, force)]
+
+    def fill(self, jobs: Sequence[Job], until: str | None = None) -> list[dict[str, StageReport]]:
+        """Compute what the cache lacks, under `leased`, and leave the result folders alone."""
+        work = [(job, job.plan(until)) for job in jobs]
+        outcomes = compute(work, self.workers, self.scheduler, self.on_progress)
+        for outcome in outcomes:
+            if outcome.error:
+                raise outcome.error
+        return [outcome.stages for outcome in outcomes]
+
+    def _checked(self, jobs: Sequence[Job], until: str | None, force: Collection[str]) -> list[Job]:
         worker_count(self.workers)
-        return [forecast(job.plan(until, force)) for job in jobs]
+        for job in jobs if until is not None else ():
+            job.workflow.stage(str(until))
+        return [job.forcing(force) for job in jobs]
 
     def _finish(
-        self, job: Job, plan: Plan, outcome: Outcome, until: str | None
+        self, job: Job, plan: Plan, report: dict[str, StageReport], until: str | None
     ) -> Result | Exception:
-        """Publish a job, computing again any clip that turns out damaged on the way."""
-        repaired: list[DamagedClip] = []
-        report = outcome.stages
+        def restore() -> None:
+            for name, again in self.fill([job], until)[0].items():
+                report[name].computed += again.computed
+                report[name].cached -= again.computed
+
+        result = replace(job.result(plan.steps), report=report)
         try:
-            while not outcome.error:
-                try:
-                    record = publish(job, plan, worker_count(self.workers))
-                    return Result(job.video, job.folder.path, job.cache.root, record, report)
-                except DamagedClip as damage:
-                    if damage in repaired:
-                        raise
-                    log.warning("%s; restoring it.", damage)
-                    repaired.append(damage)
-                    plan.steps[damage.stage].entry.forget(damage.clip)
-                plan = job.plan(until)
-                [outcome] = compute([(job, plan)], self.workers, self.scheduler, self.on_progress)
-                for name, again in outcome.stages.items():
-                    report[name].computed += again.computed
-                    report[name].cached -= again.computed
-            return outcome.error
+            repairing(result, lambda: publish(job, plan, worker_count(self.workers)), restore)
+        except (*BAD_INPUT, DamagedClip, OSError) as error:
+            return error
         finally:
             job.video.close()
+        return result
+
+
+def repairing[T](result: Result, read: Callable[[], T], restore: Callable[[], object]) -> T:
+    """Call `read` until it meets no damaged clip, with `restore` to compute each one again."""
+    repaired: list[DamagedClip] = []
+    while True:
+        try:
+            return read()
+        except DamagedClip as damage:
+            if damage in repaired:
+                raise
+            log.warning("%s; restoring it.", damage)
+            repaired.append(damage)
+            result.entry(damage.stage).forget(damage.clip)
+        restore()
 
 
 def load(
@@ -133,34 +157,49 @@ def last_result(
 ) -> Result | None:
     """Like `load`, but None where that would compute."""
     folder = ResultFolder.of(Path(video), Path(out) if out else None)
-    records = (folder.partial_record(), folder.record())
-    record = next((each for each in records if each and stage in each.stages), None)
-    if record is None:
-        return None
-    root, recorded = Path(cache).absolute() if cache else folder.path / record.cache, record.video
-    try:
-        opened = open_video(Path(video), start=recorded.start, end=recorded.end, fps=recorded.fps)
-    except ValueError:
-        # The range may be wrong only because the file is now another.
-        opened = open_video(Path(video))
-    digest = Content(opened.files, Cache(root).remembered_digests).digest
-    check_same_video(folder, opened.path, digest)
-    return Result(opened, folder.path, root, record) if digest == recorded.digest else None
+    for record in folder.records():
+        if stage not in record.stages:
+            continue
+        root = Path(cache).absolute() if cache else folder.cache_of(record)
+        try:
+            opened = open_video(Path(video), **_range_of(record))
+        except MediaError:
+            # The range may be wrong only because the file is now another.
+            opened = open_video(Path(video))
+        digest = Content(opened.files, Cache(root).remembered_digests).digest
+        check_same_video(folder, opened.path, digest)
+        if digest == record.video.digest:
+            if (root / BOOKS).is_dir():
+                with suppress(OSError):  # A cache that cannot be written cannot be pruned.
+                    Cache(root).add_user(folder.path)  # The folder may have been moved.
+            return Result(opened, folder.path, root, record)
+    return None
 
 
-def last_job(video: AnyPath, *, out: AnyPath | None = None, cache: AnyPath | None = None) -> Job:
-    """The job that repeats the last run, with its settings, range and cache, or a default one."""
+def last_job(
+    video: AnyPath,
+    *,
+    out: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    record: Record | None = None,
+    **changes: Any,
+) -> Job:
+    """The job that repeats a run with its settings, range and cache, or else a default one.
+
+    The run is the folder's `record`, by default its last complete one. `changes` that are not
+    None replace arguments of `Job.open`.
+    """
     folder = ResultFolder.of(Path(video), Path(out) if out else None)
-    record = folder.record() or folder.partial_record()
-    if record is None:
-        return Job.open(video, out=out, cache=cache)
-    settings, recorded = folder.path / SETTINGS, record.video
-    return Job.open(
-        video,
-        settings if settings.exists() else record.workflow,
-        out=out,
-        cache=cache or folder.path / record.cache,
-        start=recorded.start,
-        end=None if recorded.is_whole else recorded.end,
-        fps=recorded.fps,
-    )
+    arguments: dict[str, Any] = {}
+    if record := record or folder.record() or folder.partial_record():
+        settings = folder.path / (SETTINGS if "masks" in record.stages else PARTIAL_SETTINGS)
+        arguments = _range_of(record)
+        arguments["workflow"] = settings if settings.exists() else record.workflow
+        cache = cache or folder.cache_of(record)
+    arguments |= {name: value for name, value in changes.items() if value is not None}
+    return Job.open(video, out=out, cache=cache, **arguments)
+
+
+def _range_of(record: Record) -> dict[str, Any]:
+    video = record.video
+    return {"start": video.start, "end": None if video.is_whole else video.end, "fps": video.fps}

@@ -39,7 +39,6 @@ def make_plan(
     graph: Graph,
     root: Path,
     wanted: Collection[tuple[str, int]] | None = None,
-    force: Collection[str] = (),
 ) -> Plan:
     """Plan the `wanted` (node, clip) pairs, or all of them, with the cache at `root`."""
     needed = None if wanted is None else graph.upstream(wanted)
@@ -49,8 +48,8 @@ def make_plan(
         if not clips:
             continue
         entry = entry_of(graph, name, root)
-        whole, damaged = (set[int](), set[int]()) if name in force else entry.survey()
-        absent = {} if name in force else {clip: digests[clip] for clip in clips - whole}
+        whole, damaged = entry.survey()
+        absent = {clip: digests[clip] for clip in clips - whole}
         copies = _find_copies(entry, absent) if absent else {}
         missing = clips - whole - copies.keys()
         steps[name] = Step(entry, clips & whole, copies, missing, damaged & clips)

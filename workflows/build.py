@@ -1,15 +1,15 @@
 """Turn a workflow and a video into the pipeline's graph."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from c2f.media.video import Video
-from c2f.pipeline.code import code_digest
 from c2f.pipeline.files import digest
 from c2f.pipeline.graph import CLIP, Graph, Node, clip_count, clips_of
 from c2f.stages.strokes import Correction
-from c2f.workflows.calls import Call, modules_of
+from c2f.workflows.calls import Call
 from c2f.workflows.errors import WorkflowError
 from c2f.workflows.footage import Footage
 from c2f.workflows.products import PRODUCTS
@@ -22,9 +22,13 @@ type Hasher = Callable[[tuple[Path, ...]], str]
 
 
 def build_graph(
-    workflow: Workflow, footage: Footage, corrections: Sequence[Correction], hasher: Hasher
+    workflow: Workflow,
+    footage: Footage,
+    corrections: Sequence[Correction],
+    hasher: Hasher,
+    salts: Mapping[str, str],
 ) -> Graph:
-    """`hasher` digests the content of the files that parameters name."""
+    """`hasher` digests the content of the files that parameters name. A salt renews a key."""
     video = footage.video
     by_clip: dict[int, list[Correction]] = {}
     for correction in corrections:
@@ -37,19 +41,20 @@ def build_graph(
             for argument, (source, array) in stage.sources(workflow.stages).items()
         }
         own = by_clip if "corrections" in stage.arguments else {}
-        code = code_digest(*modules_of(stage))
         scan = DIRECTIONS[stage.wiring.scan]
         spreads_corrections = scan and "corrections" in stage.arguments
         return Node(
             name=stage.name,
-            compute=Call(stage, sources, footage, own, code),
+            compute=Call(stage, sources, footage, own),
             arrays={name: layout.per for name, layout in PRODUCTS[stage.product].items()},
             recipe={
-                "code": code,
+                "code": stage.code,
                 "function": stage.wiring.function,
                 "product": stage.product,
+                "reach": [stage.wiring.margin, scan],
                 "inputs": {argument: f"{s}.{array}" for argument, (s, array, _) in sources.items()},
-                "params": _params(stage, hasher),
+                "params": stage.fingerprint(partial(_content, stage.name, hasher)),
+                "forced": salts.get(stage.name),
                 "video": footage.identity,
             },
             inputs=workflow.inputs(stage.name),
@@ -63,16 +68,13 @@ def build_graph(
     return Graph(map(node, workflow.stages.values()), len(video.frames))
 
 
-def _params(stage: Stage, hasher: Hasher) -> dict[str, Any]:
-    """The stage's parameters, with each path replaced by a digest of what it holds."""
-    values = stage.values()
-    for key, path in stage.paths().items():
-        if not path.exists():
-            raise WorkflowError(f"{stage.name}.{key} names {path}, which is not there. Correct it.")
-        found = sorted(path.glob("**/[!.]*", recurse_symlinks=True)) if path.is_dir() else [path]
-        files = tuple(file for file in found if file.is_file())
-        values[key] = digest([[file.relative_to(path).as_posix() for file in files], hasher(files)])
-    return values
+def _content(stage: str, hasher: Hasher, path: Path) -> str:
+    """A digest of a file, or of the names and content of a folder's files."""
+    if not path.exists():
+        raise WorkflowError(f"A parameter of {stage} names {path}, which is not there. Correct it.")
+    found = sorted(path.glob("**/[!.]*", recurse_symlinks=True)) if path.is_dir() else [path]
+    files = tuple(file for file in found if file.is_file())
+    return digest([[file.relative_to(path).as_posix() for file in files], hasher(files)])
 
 
 def _reached(by_clip: dict[int, list[Correction]], frames: range, direction: int) -> set[int]:

@@ -18,12 +18,6 @@ from c2f.workflows.products import MAIN, Layout, checked
 from c2f.workflows.stage import Stage
 
 
-def modules_of(stage: Stage) -> tuple[str, ...]:
-    """The modules whose code decides what a stage computes."""
-    reading = ["c2f.media.video"] if "video" in stage.arguments else []
-    return stage.module, stage.function.__module__, *reading
-
-
 @dataclass(frozen=True)
 class Call:
     stage: Stage
@@ -31,11 +25,9 @@ class Call:
     footage: Footage
     corrections: Mapping[int, Sequence[Correction]]
     """By clip."""
-    code: str
 
     def __call__(self, number: int, read: Read) -> dict[str, NDArray[Any]]:
         stage, video = self.stage, self.footage.video
-        _check_code(modules_of(stage), self.code)
         cv2.setNumThreads(1)
         clip = self._clip(number)
         lengths = {"W": clip.size[0], "H": clip.size[1]}
@@ -52,7 +44,9 @@ class Call:
             "carry": read(stage.name, MAIN) if stage.wiring.scan else None,
         }
         arguments |= {name: value for name, value in supplied.items() if name in stage.arguments}
+        _check_code(stage)
         returned = stage.function(**arguments)
+        _check_code(stage)  # It may have imported a helper only now.
         return checked(stage.name, stage.product, returned, len(clip.indices), lengths)
 
     def _clip(self, number: int) -> Clip:
@@ -70,11 +64,13 @@ class Call:
         )
 
 
-@cache
-def _check_code(modules: tuple[str, ...], expected: str) -> None:
-    """A worker that joins a cluster during a run has not been checked yet."""
-    if code_digest(*modules) != expected:
+def _check_code(stage: Stage) -> None:
+    """A worker may join a cluster during a run, and a user may edit their stage."""
+    if (_lasting_digest if stage.is_built_in else code_digest)(*stage.modules) != stage.code:
         raise CacheError(
-            f"A worker has other code for {modules[0]}. "
-            "Install the same c2f, libraries and stages on every machine."
+            f"The code of {stage.name} changed during the run, or a worker has other code. "
+            "Run again, with the same c2f, libraries and stages on every machine."
         )
+
+
+_lasting_digest = cache(code_digest)

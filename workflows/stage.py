@@ -6,14 +6,16 @@ from annotationlib import Format
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_jsonable_python
 
+from c2f.pipeline.code import code_digest
 from c2f.stages.parameters import Parameters
 from c2f.workflows.errors import WorkflowError, unknown
+from c2f.workflows.modules import import_function
 from c2f.workflows.products import MAIN, PRODUCTS
 
 SUPPLIED = frozenset({"params", "clip", "video", "corrections", "carry"})
@@ -42,14 +44,25 @@ class Stage:
     params: BaseModel
 
     @classmethod
-    def create(cls, name: str, wiring: Mapping[str, Any], values: Mapping[str, Any]) -> Self:
+    def create(
+        cls, name: str, wiring: Mapping[str, Any], values: Mapping[str, Any], folder: Path
+    ) -> Self:
+        """Paths among the parameters' `values` are relative to `folder`."""
         if not (name.isidentifier() and name.isascii() and name.islower() and name[0] != "_"):
             raise WorkflowError(f"Cannot name a stage {name!r}. Use small letters, digits and _.")
         wired = validated(Wiring, wiring, f"graph.{name}")
         if wired.product not in (None, *PRODUCTS):
             raise unknown("product", str(wired.product), PRODUCTS)
-        function = _import(wired.function)
-        return cls(name, wired, function, validated(_model(function), values, name))
+        function = import_function(wired.function)
+        params = validated(_model(function), values, name)
+        given = params.model_dump()
+        anchored = _replace_paths(given, lambda path: folder / path.expanduser())
+        if moved := {key: value for key, value in anchored.items() if value != given[key]}:
+            params = validated(type(params), {**values, **moved}, name)
+        stage = cls(name, wired, function, params)
+        if not stage.is_built_in:
+            _ = stage.code  # Now, while the module of that name is sure to be this function's.
+        return stage
 
     @property
     def product(self) -> str:
@@ -59,13 +72,31 @@ class Stage:
     def module(self) -> str:
         return self.wiring.function.partition(":")[0]
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.module.startswith("c2f.")
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """The modules whose code, with what they import, decides what the stage computes."""
+        reading = ["c2f.media.video"] if "video" in self.arguments else []
+        return self.module, self.function.__module__, *reading
+
+    @cached_property
+    def code(self) -> str:
+        return code_digest(*self.modules)
+
     @cached_property
     def arguments(self) -> Mapping[str, inspect.Parameter]:
         return inspect.signature(self.function, annotation_format=Format.STRING).parameters
 
     def sources(self, stages: Mapping[str, Stage]) -> dict[str, tuple[str, str]]:
         """The stage and array that each argument reads. An optional one may read none."""
-        wanted = {name: spec for name, spec in self.arguments.items() if name not in SUPPLIED}
+        wanted = {
+            name: spec
+            for name, spec in self.arguments.items()
+            if name not in SUPPLIED and spec.kind not in (spec.VAR_POSITIONAL, spec.VAR_KEYWORD)
+        }
         _refuse_unknown(f"argument of {self.wiring.function}", self.wiring.inputs, wanted)
         sources = {}
         for argument, spec in wanted.items():
@@ -79,9 +110,10 @@ class Stage:
                 raise unknown(f"input of {self.name}", source, [*stages, *sorted(SUPPLIED)])
         return sources
 
-    def paths(self) -> dict[str, Path]:
-        """The parameters that name a file or folder, whose content is part of the digest."""
-        return {key: value for key, value in self.params if isinstance(value, Path)}
+    def fingerprint(self, content: Callable[[Path], str]) -> dict[str, Any]:
+        """The parameters as JSON, with each path replaced by a digest of what it holds."""
+        values = _replace_paths(self.params.model_dump(), content)
+        return dict(to_jsonable_python(values))
 
     def values(self) -> dict[str, Any]:
         return self.params.model_dump(mode="json", exclude_none=True)
@@ -98,7 +130,10 @@ def validated[M: BaseModel](model: type[M], values: Mapping[str, Any], section: 
         key = ".".join([section, *map(str, first["loc"])])
         if first["type"] == "missing":
             raise WorkflowError(f"{key} has no value. Give it one.") from error
-        raise WorkflowError(f"{key} cannot be {first['input']!r}. {first['msg']}.") from error
+        reason = first["msg"].removeprefix("Value error, ").rstrip(".")
+        if not first["loc"]:
+            raise WorkflowError(f"The parameters of {section} conflict. {reason}.") from error
+        raise WorkflowError(f"{key} cannot be {first['input']!r}. {reason}.") from error
 
 
 def _refuse_unknown(kind: str, names: Collection[str], valid: Collection[str]) -> None:
@@ -107,24 +142,14 @@ def _refuse_unknown(kind: str, names: Collection[str], valid: Collection[str]) -
             raise unknown(kind, name, valid)
 
 
-def _import(reference: str) -> Callable[..., object]:
-    module_name, _, name = reference.partition(":")
-    try:
-        module = import_module(module_name)
-    except (ImportError, SyntaxError) as error:
-        raise WorkflowError(
-            f"Cannot import {reference}: {error}. Its module belongs beside the workflow file."
-        ) from error
-    function: Callable[..., object] | None = getattr(module, name, None)
-    if function is None or not callable(function):
-        functions = inspect.getmembers(module, inspect.isfunction)
-        raise unknown(f"function of {module_name}", name, dict(functions))
-    if not Path(getattr(module, "__file__", None) or "").is_file():
-        raise WorkflowError(
-            f"{reference} has no source file, so c2f could not tell when it changes. "
-            "Define it in a .py file."
-        )
-    return function
+def _replace_paths(value: Any, change: Callable[[Path], object]) -> Any:
+    if isinstance(value, Path):
+        return change(value)
+    if isinstance(value, dict):
+        return {key: _replace_paths(each, change) for key, each in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return type(value)(_replace_paths(each, change) for each in value)
+    return value
 
 
 def _model(function: Callable[..., object]) -> type[BaseModel]:

@@ -4,6 +4,7 @@ import sys
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
@@ -14,9 +15,12 @@ from pydantic import ConfigDict
 
 from c2f.stages.parameters import Parameters
 from c2f.workflows.errors import WorkflowError, unknown
+from c2f.workflows.modules import folder_of, lock, look_in
 from c2f.workflows.stage import Stage, validated
 
-BUILT_IN = {name: Path(__file__).with_name(f"{name}.toml") for name in ("paper", "default", "best")}
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+ESSENTIAL = "frames", "shots", "masks"
+"""Stages that the result folder and corrections read, whatever their functions."""
 
 type Tables = Mapping[str, Mapping[str, Any]]
 
@@ -27,8 +31,8 @@ class Header(Parameters):
     model_config = ConfigDict(strict=True)
 
     extends: str = "default"
-    modules: list[str] = []  # noqa: RUF012
-    """Folders to import stages from, besides the file's own."""
+    modules: list[str] = ["."]  # noqa: RUF012
+    """Folders to import stages from, relative to the file."""
     graph: dict[str, dict[str, Any]] = {}  # noqa: RUF012
 
 
@@ -40,37 +44,26 @@ class Workflow:
     """The built-in workflow that this is or extends."""
     stages: Mapping[str, Stage] = field(default_factory=dict)
     modules: tuple[str, ...] = ()
+    """The folders that hold the user's stages."""
 
     @classmethod
     def load(cls, source: Workflow | str | PathLike[str] = "default") -> Workflow:
         """A built-in workflow by name, or a workflow file."""
         if isinstance(source, Workflow):
             return source
-        name = source if isinstance(source, str) and source in BUILT_IN else None
-        path = BUILT_IN[name] if name else Path(source)
+        if isinstance(source, str) and source in BUILT_IN:
+            return _built_in(source)
+        path = Path(source)
         if not (path.suffix or path.exists()):
             raise unknown("workflow", str(source), BUILT_IN)
         try:
-            document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise WorkflowError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-        except ValueError as error:
-            raise WorkflowError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from error
-        sections = {k: v for k, v in document.items() if isinstance(v, dict) and k != "graph"}
-        header = validated(
-            Header, {k: document[k] for k in document if k not in sections}, "workflow"
-        )
-        if header.extends not in BUILT_IN:
-            raise unknown("workflow to extend", header.extends, BUILT_IN)
-        workflow = cls("paper") if name == "paper" else cls.load(header.extends)
-        folder = path.absolute().parent
-        if name:
-            workflow = replace(workflow, base=name)
-        elif header.graph:
-            modules = tuple(str(folder / entry) for entry in header.modules) or (str(folder),)
-            sys.path += [entry for entry in (*modules, str(folder)) if entry not in sys.path]
-            workflow = replace(workflow, modules=modules)
-        return workflow._changed(header.graph, sections, folder)
+            header, sections = _read(path)
+            folder = path.absolute().parent
+            modules = tuple(str((folder / entry).resolve()) for entry in header.modules)
+            base = replace(_built_in(header.extends), modules=modules if header.graph else ())
+            return base._changed(header.graph, sections, folder)
+        except WorkflowError as error:
+            raise WorkflowError(f"{path}: {error}") from error
 
     def set(self, settings: Mapping[str, object]) -> Workflow:
         """Change parameters, as in `{"grabcut.smoothness": 80}`."""
@@ -99,8 +92,8 @@ class Workflow:
                     "Define it at the top level of a module."
                 )
             wiring["function"] = f"{module.__name__}:{function.__name__}"
-            if module.__file__ and not module.__package__:
-                modules = tuple(dict.fromkeys([*modules, str(Path(module.__file__).parent)]))
+            if folder := folder_of(module):
+                modules = tuple(dict.fromkeys([folder, *modules]))
         workflow = replace(self, modules=modules)
         return workflow._changed({name: wiring}, {name: params or {}}, Path.cwd())
 
@@ -121,7 +114,7 @@ class Workflow:
 
     def to_toml(self) -> str:
         """A workflow file that gives this workflow, with every parameter spelt out."""
-        built_in = Workflow.load(self.base).stages
+        built_in = _built_in(self.base).stages
         graph = {
             name: stage.wiring.model_dump(exclude_none=True)
             for name, stage in self.stages.items()
@@ -132,23 +125,24 @@ class Workflow:
         return tomli_w.dumps({key: value for key, value in (header | sections).items() if value})
 
     def _changed(self, graph: Tables, sections: Tables, folder: Path) -> Workflow:
-        """Apply wiring and parameters. Paths among them are relative to `folder`."""
+        """Apply wiring and parameters, and pick up edits to the user's stages.
+
+        Paths among the parameters are relative to `folder`.
+        """
         stages = dict(self.stages)
-        for name in dict.fromkeys([*graph, *sections]):
-            wiring, values = dict(graph.get(name, {})), dict(sections.get(name, {}))
-            if name in Header.model_fields:
-                raise WorkflowError(f"Cannot name a stage {name!r}. Choose another name.")
-            old = stages.get(name) if name in graph else self.stage(name)
-            if old and wiring.get("function", old.wiring.function) == old.wiring.function:
-                inputs = wiring.get("inputs", {})
-                if isinstance(inputs, dict):
-                    wiring["inputs"] = old.wiring.inputs | inputs
-                wiring, values = old.wiring.model_dump() | wiring, dict(old.params) | values
-            elif old:
-                wiring = {"product": old.wiring.product} | wiring
-            stage = Stage.create(name, wiring, values)
-            paths = {key: folder / path.expanduser() for key, path in stage.paths().items()}
-            stages[name] = replace(stage, params=stage.params.model_copy(update=paths))
+        users = [name for name, stage in stages.items() if not stage.is_built_in]
+        with lock:
+            if self.modules:
+                look_in(self.modules)
+            for name in dict.fromkeys([*graph, *sections, *users]):
+                if name in Header.model_fields:
+                    raise WorkflowError(f"Cannot name a stage {name!r}. Choose another name.")
+                if name not in graph and name not in stages:
+                    raise unknown("stage", name, [*stages, *Header.model_fields])
+                changes = _merged(stages.get(name), graph.get(name, {}), sections.get(name, {}))
+                stages[name] = Stage.create(name, *changes, folder)
+                if name in ESSENTIAL and stages[name].product != name:
+                    raise WorkflowError(f"The product of {name} must be {name!r}. Leave it out.")
         return replace(self, stages=stages)._sorted()
 
     def _sorted(self) -> Workflow:
@@ -163,3 +157,39 @@ class Workflow:
             name = next(n for n in inputs if n not in stages and stages.keys() >= {*inputs[n]})
             stages[name] = self.stages[name]
         return replace(self, stages=stages)
+
+
+@cache
+def _built_in(name: str) -> Workflow:
+    header, sections = _read(BUILT_IN[name])
+    base = Workflow(name) if name == "paper" else replace(_built_in(header.extends), base=name)
+    return base._changed(header.graph, sections, BUILT_IN[name].parent)
+
+
+def _read(path: Path) -> tuple[Header, Tables]:
+    """A workflow file's header and its sections of parameters."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise WorkflowError(f"{error.strerror}. Check the path.") from error
+    except ValueError as error:
+        raise WorkflowError(f"Not TOML in UTF-8: {error}. Correct it.") from error
+    sections = {k: v for k, v in document.items() if isinstance(v, dict) and k != "graph"}
+    header = validated(Header, {k: document[k] for k in document if k not in sections}, "workflow")
+    if header.extends not in BUILT_IN:
+        raise unknown("workflow to extend", header.extends, BUILT_IN)
+    return header, sections
+
+
+def _merged(
+    old: Stage | None, wiring: Mapping[str, Any], values: Mapping[str, Any]
+) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+    """Changes on top of a stage's wiring and parameters. A new function keeps only the product."""
+    if old is None:
+        return wiring, values
+    if wiring.get("function", old.wiring.function) != old.wiring.function:
+        return {"product": old.wiring.product, **wiring}, values
+    inputs = wiring.get("inputs", {})
+    joined = old.wiring.inputs | inputs if isinstance(inputs, dict) else inputs
+    chosen = old.params.model_dump(exclude_unset=True)
+    return {**old.wiring.model_dump(), **wiring, "inputs": joined}, {**chosen, **values}

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import typer
 
+from c2f.cli.cache import cache_app
 from c2f.cli.compose import compose
 from c2f.cli.correct import correct
 from c2f.cli.demo import demo
@@ -16,7 +17,11 @@ from c2f.cli.display import Messages, console
 from c2f.cli.eval import evaluate
 from c2f.cli.export import export
 from c2f.cli.failure import complain
+from c2f.cli.inspect import inspect
 from c2f.cli.run import run
+from c2f.cli.show import show
+from c2f.cli.status import status
+from c2f.cli.sweep import sweep
 
 INTERRUPTED = 130
 SECONDS_TO_TIDY = 1
@@ -26,6 +31,11 @@ app = typer.Typer(help="Cut the moving subject out of a video.", rich_markup_mod
 graph = typer.Typer(help="Run, examine and tune the graph of stages.")
 app.add_typer(graph, name="graph")
 graph.command()(run)
+graph.command()(status)
+graph.command()(show)
+graph.command()(sweep)
+app.add_typer(cache_app, name="cache")
+app.command()(inspect)
 app.command()(export)
 app.command()(compose)
 app.command()(correct)
@@ -35,12 +45,12 @@ app.command()(demo)
 
 def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
-    status = execute(sys.argv[1:])
-    if status == INTERRUPTED:
+    code = execute(sys.argv[1:])
+    if code == INTERRUPTED:
         console.print("Stopped. Finished clips stay in the cache.")
         # sys.exit would wait for the tasks that are running.
-        os._exit(status)
-    sys.exit(status)
+        os._exit(code)
+    sys.exit(code)
 
 
 def execute(arguments: Sequence[str]) -> int:

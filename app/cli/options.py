@@ -1,9 +1,13 @@
 """Options that several verbs share."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+_WORKFLOWS = "default, paper, best or a TOML file."
 
 
 def complete_stage(incomplete: str) -> list[str]:
@@ -12,7 +16,7 @@ def complete_stage(incomplete: str) -> list[str]:
     return [name for name in Workflow.load().stages if name.startswith(incomplete)]
 
 
-def _complete_setting(incomplete: str) -> list[str]:
+def complete_setting(incomplete: str) -> list[str]:
     from c2f.workflows.workflow import Workflow
 
     return [f"{name}=" for name in Workflow.load().values() if name.startswith(incomplete)]
@@ -25,8 +29,10 @@ OutOption = Annotated[
 CacheOption = Annotated[
     Path | None, typer.Option(help="The cache folder.", show_default="in the result folder")
 ]
-WorkflowOption = Annotated[
-    str, typer.Option(metavar="NAME|FILE", help="default, paper, best or a TOML file.")
+WorkflowOption = Annotated[str, typer.Option(metavar="NAME|FILE", help=_WORKFLOWS)]
+LastWorkflowOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|FILE", help=_WORKFLOWS, show_default="the last run's"),
 ]
 SetOption = Annotated[
     list[str] | None,
@@ -34,7 +40,7 @@ SetOption = Annotated[
         "--set",
         metavar="STAGE.PARAM=VALUE",
         help="Change a parameter. Repeatable.",
-        autocompletion=_complete_setting,
+        autocompletion=complete_setting,
     ),
 ]
 StartOption = Annotated[
@@ -56,15 +62,19 @@ SchedulerOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON to standard output.")]
 
 
-def parse_settings(assignments: list[str] | None) -> dict[str, str]:
+def parse_settings(assignments: list[str] | None) -> dict[str, object]:
+    """Values stay text for the parameter's model to read, except lists such as [1, 2]."""
     from c2f.errors import InputError
 
-    settings = {}
+    settings: dict[str, object] = {}
     for assignment in assignments or ():
-        name, equals, value = assignment.partition("=")
+        name, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise InputError(f"--set {assignment} has no value. Write stage.param=value.")
-        settings[name.strip()] = value.strip()
+        settings[name] = value
+        if value.startswith("["):
+            with suppress(ValueError):
+                settings[name] = json.loads(value)
     return settings
 
 

@@ -11,6 +11,7 @@ from c2f.stages.arrays import Bools, Bytes, Floats, size_of
 TINT = np.array([[0.55, 0, 0, 115], [0, 0.55, 0, 20], [0, 0, 0.55, 50]])
 WHITE = 255, 255, 255
 SUBPIXEL_BITS = 4
+FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 type Colour = Sequence[int]
 
@@ -64,16 +65,23 @@ def trails(canvas: Bytes, paths: Floats, colour: Colour) -> None:
     cv2.polylines(canvas, lines, False, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
-def captioned(picture: Bytes, lines: Sequence[str]) -> Bytes:
-    """The picture above a dark strip of text, which shrinks to fit."""
-    font, pitch, indent = cv2.FONT_HERSHEY_SIMPLEX, 20, 6
-    width = picture.shape[1]
-    strip = np.full((pitch * len(lines) + indent, width, 3), 24, np.uint8)
-    for row, line in enumerate(lines, start=1):
-        (full_width, _), _ = cv2.getTextSize(line, font, 1, 1)
-        scale = min(0.5, (width - 2 * indent) / max(full_width, 1))
-        cv2.putText(strip, line, (indent, row * pitch - 2), font, scale, WHITE, 1, cv2.LINE_AA)
-    return np.vstack([picture, strip])
+def captioned(picture: Bytes, text: str) -> Bytes:
+    """The picture below a dark strip with a line of text, which shrinks to fit."""
+    width, indent = picture.shape[1], 6
+    strip = np.zeros((30, width, 3), np.uint8)
+    (full_width, _), _ = cv2.getTextSize(text, FONT, 1, 1)
+    scale = min(0.55, (width - 2 * indent) / max(full_width, 1))
+    cv2.putText(strip, text, (indent, 23), FONT, scale, WHITE, 1, cv2.LINE_AA)
+    return np.vstack([strip, picture])
+
+
+def stamped(picture: Bytes, text: str) -> Bytes:
+    """The picture with a few characters in its corner."""
+    drawn = picture.copy()
+    (width, height), _ = cv2.getTextSize(text, FONT, 0.4, 1)
+    drawn[: height + 6, : width + 6] //= 4
+    cv2.putText(drawn, text, (3, height + 1), FONT, 0.4, WHITE, 1, cv2.LINE_AA)
+    return drawn
 
 
 def _fixed_point(points: Floats) -> NDArray[np.int32]:

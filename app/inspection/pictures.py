@@ -28,8 +28,10 @@ def picture(result: Result, stage: str, frame: int) -> Bytes:
 
     Frames are quickest in order. A lost or damaged chunk raises `DamagedClip`.
     """
-    painter = PAINTERS.get(result.stage(stage).product, _numbers)
-    return painter(View(result, stage, frame))
+    recorded, view = result.stage(stage), View(result, stage, frame)
+    if recorded.only == []:
+        return view.backdrop()
+    return PAINTERS.get(recorded.product, _numbers)(view)
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,7 @@ def _numbers(view: View) -> Bytes:
     plane = values.reshape(*values.shape[:2], -1).mean(axis=2)
     low, high = float(plane.min()), float(plane.max())
     levels = np.asarray((plane - low) * (255 / (high - low or 1)), np.uint8)
-    return drawing.captioned(drawing.heat(view.backdrop(), levels), [f"{low:g} to {high:g}"])
+    return drawing.stamped(drawing.heat(view.backdrop(), levels), f"{low:.3g} to {high:.3g}")
 
 
 PAINTERS: dict[str, Callable[[View], Bytes]] = {
