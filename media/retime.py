@@ -6,9 +6,18 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.media.timeline import Timeline
+from c2f.media.timeline import Timeline, exact_rate
 
+_STANDARD_RATES = 23.976, 24, 25, 29.97, 30, 48, 50, 59.94, 60, 100, 119.88, 120, 240
 _TIMECODE = re.compile(r"(\d\d):(\d\d):(\d\d)([:;.])(\d{2,3})")
+
+
+def nominal_rate(timeline: Timeline) -> Fraction:
+    """The rate to tell an editor. A phone's wandering rate counts as the standard one near it."""
+    rate = timeline.rate
+    nearest = exact_rate(min(_STANDARD_RATES, key=lambda standard: abs(standard - rate)))
+    wanders = np.ptp(np.diff(timeline.ticks)) > 0 and rate.denominator != 1
+    return nearest if wanders and abs(nearest - rate) < 0.06 * rate else rate
 
 
 def conform(timeline: Timeline, fps: float) -> tuple[Timeline, NDArray[np.intp]]:

@@ -1,6 +1,7 @@
 """Read the sound that goes with a range of frames."""
 
-from collections.abc import Generator, Iterator
+import logging
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, groupby
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 
 from c2f.media.container import open_container
 from c2f.media.video import Video
+
+log = logging.getLogger(__name__)
 
 RATE = 48_000
 _SLACK = RATE // 100  # Timestamps are rounded; following them more closely would click.
@@ -46,7 +49,7 @@ class Sound:
             layout = _LAYOUTS.get(track.cctx.channels, "stereo")
             return cls(video.path, track.index, layout, origin + video.times(video.frames[:1])[0])
 
-    def read(self, duration: float) -> Generator[Samples]:
+    def read(self, duration: float) -> Iterator[Samples]:
         """Blocks that last exactly `duration` seconds. Gaps are filled with silence."""
         done, total = 0, round(duration * RATE)
         with open_container(self.path) as container:
@@ -83,14 +86,19 @@ class Sound:
         track = container.streams[self.track]
         assert isinstance(track, AudioStream)
         tick = float(track.time_base)
-        shift, expected = 0, None
-        with suppress(av.FFmpegError):  # Damage past the range must not stop an export.
+        shift, expected, warned = 0, None, False
+        with suppress(av.FFmpegError):  # The video's index has already judged a broken file.
             for packet in container.demux(track):
                 pts = (expected or 0) if packet.pts is None else packet.pts + shift
                 if expected is not None and (expected - pts) * tick > _LEAD_IN / 4:
                     shift, pts = shift + expected - pts, expected
                 packet.pts = packet.dts = pts
                 expected = pts + (packet.duration or 0)
-                if expected * tick > self.start - _LEAD_IN:
-                    with suppress(av.InvalidDataError):
-                        yield from track.decode(packet)
+                if expected * tick < self.start - _LEAD_IN:
+                    continue
+                try:
+                    yield from track.decode(packet)
+                except av.FFmpegError:
+                    if not warned and pts * tick >= self.start:
+                        warned = True
+                        log.warning("Parts of the sound of %s are damaged, and silent.", self.path)

@@ -12,7 +12,7 @@ from av.video.stream import VideoStream
 
 from c2f.media.container import Packet
 from c2f.media.formats import Format
-from c2f.media.retime import on_clock
+from c2f.media.retime import nominal_rate, on_clock
 from c2f.media.sound import RATE, Sound
 from c2f.media.timeline import Timeline
 
@@ -33,7 +33,7 @@ def write_video(
     options = {"fflags": "+bitexact", **kind.container_options}
     with av.open(path, "w", kind.container, container_options=options) as container:
         first = next(frames := iter(frames))
-        stream = container.add_stream(kind.codec, timeline.rate, dict(kind.options))
+        stream = container.add_stream(kind.codec, nominal_rate(timeline), dict(kind.options))
         assert isinstance(stream, VideoStream)
         _describe(stream, kind, first, clock)
         if timecode:

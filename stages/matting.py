@@ -15,7 +15,6 @@ _NOISE = 9.0  # The least variance of a colour, in levels squared.
 _CLEAR = 200.0  # Colours that differ by more than this, in squared deviations, help no further.
 _COLOUR_TRUST, _PROFILE_TRUST = 0.05, 0.06  # Against the Laplacian's 1.
 _RIDGE, _STEPS = 25.0, 3
-_SNAP = 1.03  # Makes nearly opaque and nearly clear pixels wholly so.
 _BLEED = 4  # Pixels of colour around the subject, for encoders and scalers that mix neighbours.
 _FAR = 2  # A depth that `colour_moments` skips.
 _PURITY = np.asarray(np.linspace(-1, 1, 256) ** 5, np.float32)
@@ -109,7 +108,7 @@ def _matte(picture: Bytes, mask: Bytes, edge: Bytes, radius: int) -> Bytes:
     rings, weights = distance[y, x].astype(np.intp), np.minimum(contrast, 30)
     purity = np.clip(0.5 + np.sign(depths) * (by_colour - 0.5), -0.5, 1.5)
     profile = (np.bincount(rings, weights * purity) + 1) / (np.bincount(rings, weights) + 1)
-    expected = np.clip(profile, 0.5, 1).astype(np.float32)[rings]
+    expected = np.clip(profile * 1.03, 0.5, 1).astype(np.float32)[rings]
     by_distance = 0.5 + np.sign(depths) * (expected - 0.5)
 
     # What lies within the colours' own scatter of 0 or 1 counts as 0 or 1.
@@ -121,8 +120,10 @@ def _matte(picture: Bytes, mask: Bytes, edge: Bytes, radius: int) -> Bytes:
     alpha = from_bytes(mask)
     windows = _points(distance[1:-1, 1:-1] < radius + 1) + 1
     solve_alpha(picture, alpha, points, guess, trust, windows, _RIDGE, _STEPS)
+    # Where colours say little, softness is mostly doubt, which would show as a haze.
+    steepness = 1.01 + 2.4 / (contrast + 4)
     result = mask.copy()
-    result[y, x] = to_bytes(0.5 + (alpha[y, x] - 0.5) * _SNAP)
+    result[y, x] = to_bytes(0.5 + (alpha[y, x] - 0.5) * steepness)
     return result
 
 

@@ -19,7 +19,7 @@ from c2f.media.encoding import to_frame
 from c2f.media.errors import MediaError
 from c2f.media.formats import Format
 from c2f.media.limits import check_length, check_rate
-from c2f.media.retime import conform, later_timecode
+from c2f.media.retime import conform, later_timecode, nominal_rate
 from c2f.media.sound import Sound
 from c2f.media.timeline import Timeline
 from c2f.media.video import Video
@@ -95,7 +95,7 @@ class Output:
         return self.frame is None and self._suffix not in self.formats.videos
 
     def _write_sequence(self, folder: Path, video: Video, draw: Draw) -> None:
-        timeline, shown = _timing(video, self.fps or video.rate)
+        timeline, shown = _timing(video, self.fps or float(nominal_rate(video.source.timeline)))
         folder.mkdir()
         first = video.frames.start
         digits = max(5, len(str(first + len(timeline) - 1)))
@@ -113,15 +113,13 @@ class Output:
         source = video.source
         pictures = source.read_deep(video.frames) if kind.deep else video.read(video.frames)
         convert = partial(to_frame, kind=kind, colour=source.colour if kind.deep else STANDARD)
-        start = float(video.times(video.frames[:1])[0])
-        timecode = later_timecode(source.timecode or "", source.timeline.rate, start, timeline.rate)
         write_video(
             path,
             kind,
             self._render(video.frames, pictures, shown, draw, convert),
             timeline,
             sound=Sound.of(video),
-            timecode=timecode if kind.container == "mov" else None,
+            timecode=_timecode(video, timeline) if kind.container == "mov" else None,
         )
 
     def _render[T](
@@ -160,6 +158,12 @@ def _timing(video: Video, fps: float | None) -> tuple[Timeline, NDArray[np.intp]
         return Timeline.constant(len(timeline), fps), every_frame
     check_length(video.path, round(timeline.duration * fps))
     return conform(timeline, fps)
+
+
+def _timecode(video: Video, timeline: Timeline) -> str | None:
+    source, start = video.source, float(video.times(video.frames[:1])[0])
+    old_rate, new_rate = nominal_rate(source.timeline), nominal_rate(timeline)
+    return later_timecode(source.timecode or "", old_rate, start, new_rate)
 
 
 def _encode_image(picture: AnyPicture, suffix: str = ".png") -> bytes:

@@ -98,6 +98,25 @@ def test_fps_repeats_and_drops_frames(tmp_path, source, fps, shown):
     assert lefts.tolist() == [8 + 2 * frame for frame in shown]
 
 
+def test_a_wandering_rate_becomes_a_standard_one_in_a_sequence(tmp_path, caplog):
+    jitter, timing = (
+        "settb=1/1000,setpts=N*41+N*N/20,",
+        "-fps_mode passthrough -enc_time_base 1:1000",
+    )
+    with caplog.at_level("INFO"):
+        export(stage(film(tmp_path / "in.mp4", timing, filters=jitter)), tmp_path / "frames")
+    assert "20 images at 23.976 frames" in caplog.text
+
+
+def test_sound_runs_on_across_joined_recordings(tmp_path):
+    source = film(tmp_path / "a.ts", "-c:a mp2", inputs=BEEP.replace("0.7", "0.8"))
+    source.write_bytes(source.read_bytes() * 2)
+    result = stage(source, start=20)
+    result.mask = lambda frame: true_mask(frame - 20)
+    export(result, tmp_path / "a.mov")
+    assert beep(tmp_path / "a.mov")[0] == pytest.approx(BEEP_AT, abs=0.04)
+
+
 def test_a_fast_gif_keeps_its_duration(tmp_path):
     export(stage(film(tmp_path / "a.mp4", rate="100")), tmp_path / "a.gif")
     assert frame_times(tmp_path / "a.gif") == pytest.approx(np.arange(10) / 50)
