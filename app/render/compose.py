@@ -1,6 +1,5 @@
 """Put the subject on a new background."""
 
-from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import cv2
 import numpy as np
 
 from c2f.media import formats
-from c2f.media.arrays import AnyPicture, Picture
+from c2f.media.arrays import AnyPicture, Picture, Plane
 from c2f.media.video import Video
 from c2f.render.backgrounds import Backdrop, Background, background_path, open_background
 from c2f.render.destination import check_not_an_input
@@ -42,8 +41,9 @@ def compose(
     with open_background(background, video.size) as backdrop_at:
 
         def draw(frame: int, picture: AnyPicture) -> Drawing:
-            backdrop = backdrop_at(_elapsed(video, frame))
-            return partial(_draw, result, frame, np.asarray(picture, np.uint8), backdrop, settings)
+            backdrop = backdrop_at(elapsed(video, frame))
+            source = np.asarray(picture, np.uint8)
+            return lambda: draw_composite(source, result.mask(frame), backdrop, settings)
 
         output.write(video, draw)
 
@@ -54,20 +54,19 @@ def composite_frame(
     """One frame as (H, W, 3) RGB."""
     picture = read_frame(result.video, frame)
     with open_background(background, result.video.size) as backdrop_at:
-        return _draw(result, frame, picture, backdrop_at(_elapsed(result.video, frame)), settings)
+        backdrop = backdrop_at(elapsed(result.video, frame))
+        return draw_composite(picture, result.mask(frame), backdrop, settings)
 
 
-def _elapsed(video: Video, frame: int) -> float:
+def elapsed(video: Video, frame: int) -> float:
     timeline = video.source.timeline
     return float(int(timeline.ticks[frame] - timeline.ticks[video.frames.start]) * timeline.tick)
 
 
-def _draw(
-    result: Masked, frame: int, picture: Picture, backdrop: Backdrop, settings: Composite
+def draw_composite(
+    picture: Picture, mask: Plane, backdrop: Backdrop, settings: Composite
 ) -> Picture:
-    straight = np.asarray(
-        draw_cutout(picture, result.mask(frame), Cutout(edge=settings.edge)), np.uint8
-    )
+    straight = np.asarray(draw_cutout(picture, mask, Cutout(edge=settings.edge)), np.uint8)
     alpha = np.asarray(cv2.extractChannel(straight, 3), np.uint8)
     canvas = on_black(backdrop(picture, alpha), settings.background)
     lay_over(canvas, straight, alpha, settings.subject)
