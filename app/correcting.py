@@ -124,7 +124,8 @@ def within(shot: range, video: Video, correction: Correction) -> Correction:
 
 def expected_result(job: Job) -> Result:
     """What the job will give. Its clips can be read as they arrive in the cache."""
-    return Result(job.video, job.folder.path, job.cache.root, job.record(job.workflow.stages))
+    stages = [name for name, clips in job.graph.digests.items() if clips]
+    return Result(job.video, job.folder.path, job.cache.root, job.record(stages))
 
 
 def repeats_last_run(job: Job) -> bool:

@@ -22,6 +22,7 @@ from c2f.cli.run import run
 from c2f.cli.show import show
 from c2f.cli.status import status
 from c2f.cli.sweep import sweep
+from c2f.cli.view import view
 
 INTERRUPTED = 130
 SECONDS_TO_TIDY = 1
@@ -39,6 +40,7 @@ app.command()(inspect)
 app.command()(export)
 app.command()(compose)
 app.command()(correct)
+app.command()(view)
 app.command("eval")(evaluate)
 app.command()(demo)
 

@@ -1,0 +1,57 @@
+"""Describe pydantic models as the controls of a form."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel
+
+from c2f.errors import InputError
+from c2f.workflows.workflow import Workflow
+
+type Control = dict[str, Any]
+
+
+def controls(model: type[BaseModel]) -> dict[str, Control]:
+    """Each field's JSON schema, with optional values and enumerations spelt out in place."""
+    schema = model.model_json_schema()
+    flat = {}
+    for name, spec in schema["properties"].items():
+        choices = [each for each in spec.get("anyOf", []) if each.get("type") != "null"]
+        inner = choices[0] if len(choices) == 1 else spec
+        referred = schema.get("$defs", {}).get(inner.get("$ref", "").rpartition("/")[2], {})
+        flat[name] = referred | inner | spec | {"readOnly": _names_a_path(spec)}
+    return flat
+
+
+def stage_controls(workflow: Workflow) -> list[dict[str, Any]]:
+    """Each stage's parameters, and the stages that a change to them runs again."""
+    built_in = Workflow.load(workflow.base).values()
+    stages = []
+    for name, stage in workflow.stages.items():
+        fields = controls(type(stage.params))
+        for key, control in fields.items():
+            control["default"] = built_in.get(f"{name}.{key}", control.get("default"))
+        stages.append({"name": name, "controls": fields, "reruns": _downstream(workflow, name)})
+    return stages
+
+
+def refuse_paths(workflow: Workflow, settings: Iterable[str]) -> None:
+    """The page may reach no file but the video and the result folder."""
+    for setting in settings:
+        name, _, key = setting.partition(".")
+        if controls(type(workflow.stage(name).params)).get(key, {}).get("readOnly"):
+            raise InputError(f"{setting} names a file. Change it with `c2f graph run --set`.")
+
+
+def _names_a_path(spec: object) -> bool:
+    if isinstance(spec, dict):
+        return str(spec.get("format")).endswith("path") or _names_a_path([*spec.values()])
+    return isinstance(spec, list) and any(map(_names_a_path, spec))
+
+
+def _downstream(workflow: Workflow, source: str) -> list[str]:
+    names = [source]
+    for name in workflow.stages:
+        if any(each in names for each in workflow.inputs(name)):
+            names.append(name)
+    return names

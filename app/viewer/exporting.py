@@ -1,0 +1,109 @@
+"""Write an export into the result folder in the background, for the page to download."""
+
+import shutil
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from threading import Event, Thread
+from typing import Any, Literal
+
+from c2f.errors import InputError
+from c2f.folder import default_name
+from c2f.pipeline.files import atomically
+from c2f.render.backgrounds import Background
+from c2f.result import Result
+from c2f.stages.parameters import Parameters
+from c2f.viewer.changes import message_for
+from c2f.viewer.look import Look
+from c2f.viewer.session import Session
+from c2f.viewer.update import Cancelled
+
+EXPORTS = "exports"
+
+
+class Order(Parameters):
+    kind: Literal["cutout", "composite"]
+    format: Literal["mov", "mp4", "webm", "gif", "zip"]
+    """A zip holds a sequence of PNGs."""
+    look: Look = Look()
+
+
+@dataclass
+class Export:
+    session: Session
+    order: Order
+    background: Background
+    status: Literal["waiting", "writing", "done", "failed", "cancelled"] = "waiting"
+    progress: float = 0
+    path: Path | None = None
+    error: str | None = None
+    _cancelled: Event = field(default_factory=Event)
+
+    @property
+    def is_running(self) -> bool:
+        return self.status in ("waiting", "writing")
+
+    def start(self) -> None:
+        Thread(target=self._run, name="c2f-export", daemon=True).start()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def describe(self) -> dict[str, Any]:
+        name = self.path.name if self.path else None
+        return {"status": self.status, "progress": self.progress, "name": name, "error": self.error}
+
+    def _run(self) -> None:
+        try:
+            while self.session.is_busy:
+                if self._cancelled.wait(0.05):
+                    raise Cancelled
+            with self.session.saved_result() as result:
+                self.path = self._write(result)
+            self.status = "done"
+        except Cancelled:
+            self.status = "cancelled"
+        except Exception as error:
+            self.status, self.error = "failed", message_for(error)
+        self.session.changes.announce()
+
+    def _write(self, result: Result) -> Path:
+        path = _vacant_path(result, self.order)
+        if self.order.format != "zip":
+            self._render(result, path)
+            return path
+        with atomically(path) as scratch:
+            images = scratch.with_name(f"{scratch.name}-images")
+            try:
+                self._render(result, images)
+                Path(shutil.make_archive(str(images), "zip", images)).replace(scratch)
+            finally:
+                shutil.rmtree(images, ignore_errors=True)
+        return path
+
+    def _render(self, result: Result, to: Path) -> None:
+        from c2f.render.compose import compose
+        from c2f.render.export import export
+
+        look = self.order.look
+        if self.order.kind == "composite":
+            compose(result, to, self.background, look.composite(), on_progress=self._on_progress)
+        elif self.order.format == "mp4" and not look.matte:
+            raise InputError("MP4 holds no alpha. Choose another format, or a composite.")
+        else:
+            export(result, to, look.cutout(), on_progress=self._on_progress)
+
+    def _on_progress(self, done: int, total: int) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+        self.status = "writing"
+        if (progress := round(done / total, 2)) != self.progress:
+            self.progress = progress
+            self.session.changes.announce()
+
+
+def _vacant_path(result: Result, order: Order) -> Path:
+    kind = "matte" if order.kind == "cutout" and order.look.matte else order.kind
+    stem = f"{Path(default_name(result.video.path)).stem}-{kind}"
+    names = (f"{stem}{f'-{number}' * (number > 1)}.{order.format}" for number in count(1))
+    return next(path for name in names if not (path := result.folder / EXPORTS / name).exists())

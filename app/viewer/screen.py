@@ -1,0 +1,129 @@
+"""Draw what the page shows of a frame, with the code that `inspect` and the exports use."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from c2f.errors import InputError
+from c2f.inspection.drawing import overlay
+from c2f.inspection.pictures import picture
+from c2f.media.video import Video
+from c2f.pipeline.errors import DamagedClip
+from c2f.stages.arrays import Bytes, Size, size_of
+from c2f.stages.fields import resized
+from c2f.stages.parameters import Parameters
+from c2f.viewer.look import Backgrounds, Look
+from c2f.viewer.session import Session
+
+type Quality = Literal["thumbnail", "draft", "playing", "full"]
+
+LONGEST_SIDE = {"thumbnail": 160, "draft": 960, "playing": 1920}
+FROM_THE_CACHE = "thumbnail", "draft"
+"""These need no decoding, so they are as quick backwards as forwards."""
+PNG_PIXELS = 300_000
+JPEG = (
+    *(cv2.IMWRITE_JPEG_QUALITY, 92),
+    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+)
+
+
+class Wanted(Parameters):
+    frame: int
+    view: Literal["overlay", "source", "mask", "cutout", "composite", "stage"]
+    stage: str = ""
+    quality: Quality = "full"
+    look: Look = Look()
+
+
+@dataclass(frozen=True)
+class Screen:
+    session: Session
+    backgrounds: Backgrounds
+
+    def draw(self, wanted: Wanted) -> Bytes | None:
+        """Grey or RGB, or None if that is still to be computed."""
+        self.session.shown.row(wanted.frame)
+        if wanted.view == "source":
+            return self.source(wanted)
+        if wanted.view == "stage":
+            return self._stage(wanted)
+        if (mask := self.session.masks.at(wanted.frame)) is None:
+            return None
+        if (size := self._size(wanted.quality)) != size_of(mask):
+            mask = (resized(mask, size) > 127) * np.uint8(255)
+        if wanted.view == "mask":
+            return mask
+        if wanted.view == "overlay":
+            return overlay(self.source(wanted), mask)
+        return self._rendered(wanted, mask)
+
+    def source(self, wanted: Wanted) -> Bytes:
+        session, size = self.session, self._size(wanted.quality)
+        if wanted.quality in FROM_THE_CACHE:
+            for result in filter(None, (session.shown, session.masks.saved)):
+                with suppress(DamagedClip):
+                    return resized(result.at("frames", wanted.frame), size)
+        return _decoded(session.job.video, wanted.frame, size)
+
+    def _size(self, quality: Quality) -> Size:
+        width, height = size = self.session.job.video.size
+        scale = min(LONGEST_SIDE.get(quality, max(size)) / max(size), 1)
+        return max(round(width * scale), 1), max(round(height * scale), 1)
+
+    def _stage(self, wanted: Wanted) -> Bytes | None:
+        is_coming = self.session.is_busy
+        try:
+            return picture(self.session.shown, wanted.stage, wanted.frame)
+        except DamagedClip as error:
+            if is_coming:
+                return None
+            raise InputError(f"Cannot show that: {error}. Update the masks.") from error
+
+    def _rendered(self, wanted: Wanted, mask: Bytes) -> Bytes:
+        from c2f.render.compose import draw_composite, elapsed
+        from c2f.render.export import draw_cutout
+
+        video, source, look = self.session.job.video, self.source(wanted), wanted.look
+        size = size_of(source)
+        scale = size[0] / video.size[0]
+        if wanted.view == "composite":
+            backdrop = self.backgrounds.backdrop(look, size, elapsed(video, wanted.frame))
+            return draw_composite(source, mask, backdrop, look.composite(scale))
+        cutout = np.asarray(draw_cutout(source, mask, look.cutout(scale)), np.uint8)
+        return cutout if look.matte else _on_checks(cutout)
+
+
+def encode(drawn: Bytes) -> tuple[bytes, str]:
+    """The file and its media type: lossless where that is quick."""
+    if drawn.ndim == 2:
+        return cv2.imencode(".png", drawn)[1].tobytes(), "image/png"
+    pixels = cv2.cvtColor(drawn, cv2.COLOR_RGB2BGR)
+    if drawn[..., 0].size < PNG_PIXELS:
+        return cv2.imencode(".png", pixels)[1].tobytes(), "image/png"
+    return cv2.imencode(".jpg", pixels, JPEG)[1].tobytes(), "image/jpeg"
+
+
+@lru_cache(maxsize=4)
+def _decoded(video: Video, frame: int, size: Size) -> Bytes:
+    """Each stroke draws its frame again, and a decoder cannot step back to it."""
+    [decoded] = video.read(range(frame, frame + 1), size)
+    decoded.flags.writeable = False
+    return decoded
+
+
+def _on_checks(cutout: Bytes) -> Bytes:
+    """Blended here, since a large PNG with alpha takes too long to encode."""
+    alpha = cv2.extractChannel(cutout, 3) / np.float32(255)
+    colour = cv2.cvtColor(cutout, cv2.COLOR_RGBA2RGB)
+    return np.asarray(cv2.blendLinear(colour, _checks(size_of(cutout)), alpha, 1 - alpha), np.uint8)
+
+
+@lru_cache(maxsize=3)
+def _checks(size: Size) -> Bytes:
+    columns, rows = (np.arange(side) * 64 // max(size) for side in size)
+    grey = np.where((columns + rows[:, None]) % 2, 62, 48).astype(np.uint8)
+    return np.dstack([grey] * 3)

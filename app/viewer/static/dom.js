@@ -1,0 +1,55 @@
+// Build elements. Strings always become text, never markup.
+
+export const $ = (selector) => document.querySelector(selector);
+export const $$ = (selector) => [...document.querySelectorAll(selector)];
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
+
+const style = getComputedStyle(document.documentElement);
+export const colour = (name) => style.getPropertyValue(`--${name}`);
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function iconButton(icon, label, onclick) {
+  const [svg, use] = ["svg", "use"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
+  use.setAttribute("href", `icons.svg#${icon}`);
+  svg.append(use);
+  const properties = { className: "icon", title: label, ariaLabel: label, onclick };
+  return element("button", properties, svg);
+}
+
+/** Buttons with `data-<key>`, of which one is pressed. Returns a function that marks it. */
+export function choices(key, choose) {
+  const buttons = $$(`button[data-${key}]`);
+  for (const button of buttons) button.onclick = () => choose(button.dataset[key]);
+  return (chosen) => {
+    for (const button of buttons) button.ariaPressed = button.dataset[key] === chosen;
+  };
+}
+
+/** Returns a function that asks for `paint(context, width, height)`, in CSS pixels. */
+export function painter(canvas, paint) {
+  let isDue = false;
+  function repaint() {
+    isDue = false;
+    const { clientWidth, clientHeight } = canvas;
+    const size = [clientWidth, clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
+    const context = canvas.getContext("2d");
+    context.reset();
+    context.scale(devicePixelRatio, devicePixelRatio);
+    paint(context, clientWidth, clientHeight);
+  }
+  new ResizeObserver(repaint).observe(canvas);
+  return () => {
+    if (!isDue) requestAnimationFrame(repaint);
+    isDue = true;
+  };
+}

@@ -1,0 +1,83 @@
+// A control for a field of a JSON schema.
+
+import { element, iconButton } from "./dom.js";
+
+let count = 0;
+
+/** A slider's range. Limits are often far wider than what is useful, which the box still takes. */
+function sliding(spec) {
+  const isWhole = spec.type === "integer";
+  const usual = Math.abs(spec.default ?? 0);
+  const [low, high] = [spec.minimum ?? spec.exclusiveMinimum, spec.maximum ?? spec.exclusiveMaximum];
+  const reach = spec.reach ?? (high <= 1 ? 1 : 4 * usual || 30);
+  let [min, max] = [Math.max(low ?? -reach, -reach), Math.min(high ?? reach, reach)];
+  const fine = 10 ** Math.floor(Math.log10((max - min || 1) / 30));
+  const step = isWhole ? Math.max(fine, 1) : fine;
+  const steps = (value) => Number((value / step).toPrecision(12));
+  const [first, final] = [Math.ceil(steps(min)), Math.floor(steps(max))];
+  min = (first + (first === steps(spec.exclusiveMinimum))) * step;
+  max = (final - (final === steps(spec.exclusiveMaximum))) * step;
+  return { min: min.toPrecision(12), max: max.toPrecision(12), step };
+}
+
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text; // The server says what is wrong with it.
+  }
+}
+
+/** The input for a kind of value, and how to read and write it. */
+function editor(spec) {
+  if (spec.enum) {
+    const input = element("select", {}, ...spec.enum.map((each) => new Option(each)));
+    return [input, () => spec.enum[input.selectedIndex], (value) => (input.value = value)];
+  }
+  if (spec.type === "boolean") {
+    const input = element("input", { type: "checkbox" });
+    return [input, () => input.checked, (value) => (input.checked = value)];
+  }
+  if (spec.type === "number" || spec.type === "integer") {
+    const input = element("input", { type: "number", step: spec.type === "number" ? "any" : 1 });
+    const read = () => (input.value ? input.valueAsNumber : (spec.default ?? null));
+    return [input, read, (value) => (input.value = value ?? "")];
+  }
+  const input = element("input", { type: "text", disabled: spec.readOnly });
+  if (spec.type === "string") return [input, () => input.value, (value) => (input.value = value ?? "")];
+  return [input, () => parsed(input.value), (value) => (input.value = JSON.stringify(value ?? null))];
+}
+
+/**
+ * `commit(value)` gets each finished change, and `preview(value)` each move of the slider.
+ * Returns the element, and `show(value)` to update it.
+ */
+export function control(name, spec, { commit, preview, explains = false }) {
+  const [input, read, write] = editor(spec);
+  Object.assign(input, { id: `control-${++count}`, name });
+  const reset = iconButton("undo", `Reset ${name}`, () => commit(spec.default));
+  const label = element("label", { htmlFor: input.id }, name.split(".").at(-1).replaceAll("_", " "));
+  const root = element("div", { className: "control" }, label, reset, input);
+  input.onchange = () => commit(read());
+
+  const slider = input.type === "number" && element("input", { type: "range", ...sliding(spec) });
+  if (slider) {
+    slider.ariaLabel = `${name} slider`;
+    slider.oninput = () => {
+      write(slider.valueAsNumber);
+      preview?.(slider.valueAsNumber);
+    };
+    slider.onchange = () => commit(slider.valueAsNumber);
+    root.append(slider);
+  }
+  if (explains) root.append(element("p", {}, spec.description ?? ""));
+  else root.title = spec.description ?? "";
+
+  function show(value) {
+    write(value);
+    if (slider) slider.value = value;
+    const isDefault = JSON.stringify(value ?? null) === JSON.stringify(spec.default ?? null);
+    root.classList.toggle("changed", !isDefault && !spec.readOnly);
+  }
+  return { root, show };
+}

@@ -1,0 +1,181 @@
+// The canvas: zoom, pan, and the brushes.
+
+import { $, clamp, colour, painter } from "./dom.js";
+import { change, edit, isFresh, store, video, watch } from "./store.js";
+
+const MARGIN = 14;
+const MOST_ZOOM = 32;
+const canvas = $("#screen");
+const [width, height] = video.size;
+
+/** `{scale, x, y}` from the frame's pixels to the canvas's, or null to fit. */
+let placed = null;
+let pointer = null;
+let gesture = null;
+/** Corrections that are drawn, but that the server has not confirmed. */
+const unsent = new Set();
+
+function placement() {
+  if (placed) return placed;
+  const { clientWidth, clientHeight } = canvas;
+  const scale = Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - MARGIN) / height);
+  return { scale, x: (clientWidth - width * scale) / 2, y: (clientHeight - MARGIN - height * scale) / 2 };
+}
+
+export function fit() {
+  placed = null;
+  repaint();
+}
+
+/** Zoom about the pointer, or else the middle. */
+export function zoom(factor) {
+  const { scale, x, y } = placement();
+  const [atX, atY] = pointer ? [pointer.x, pointer.y] : [canvas.clientWidth / 2, canvas.clientHeight / 2];
+  const ratio = clamp(scale * factor, 100 / Math.max(width, height), MOST_ZOOM) / scale;
+  placed = { scale: scale * ratio, x: atX - (atX - x) * ratio, y: atY - (atY - y) * ratio };
+  repaint();
+}
+
+function pan(byX, byY) {
+  const { scale, x, y } = placement();
+  const visible = 40;
+  placed = {
+    scale,
+    x: clamp(x + byX, visible - width * scale, canvas.clientWidth - visible),
+    y: clamp(y + byY, visible - height * scale, canvas.clientHeight - visible),
+  };
+}
+
+const other = (kind) => (kind === "keep" ? "drop" : "keep");
+
+function paintStroke(context, { kind, points, radius }) {
+  Object.assign(context, { strokeStyle: colour(kind), lineWidth: 2 * radius });
+  context.beginPath();
+  // The small offset makes a dot of a single point.
+  context.moveTo(points[0][0] + 0.49, points[0][1] + 0.5);
+  for (const [x, y] of points) context.lineTo(x + 0.5, y + 0.5);
+  context.stroke();
+}
+
+function paintCorrections(context, corrections, opacity) {
+  Object.assign(context, { globalAlpha: opacity, lineCap: "round", lineJoin: "round" });
+  for (const { frame, strokes } of corrections) {
+    if (frame === store.shown.frame) for (const stroke of strokes) paintStroke(context, stroke);
+  }
+}
+
+function paintBrush(context, radius) {
+  const kind = gesture?.kind ?? (pointer.isOther ? other(store.tool) : store.tool);
+  context.beginPath();
+  context.arc(pointer.x, pointer.y, Math.max(radius, 2), 0, 2 * Math.PI);
+  for (const [strokeStyle, lineWidth] of [["#000a", 3.5], [colour(kind), 1.5]]) {
+    Object.assign(context, { strokeStyle, lineWidth }).stroke();
+  }
+}
+
+const repaint = painter(canvas, (context) => {
+  const { scale, x, y } = placement();
+  const { shown } = store;
+  $("#zoom").textContent = `${Math.round(scale * 100)}%`;
+  if (!shown) return;
+  context.save();
+  context.transform(scale, 0, 0, scale, x, y);
+  context.imageSmoothingEnabled = scale < 3 || shown.bitmap.width < width;
+  context.drawImage(shown.bitmap, 0, 0, width, height);
+  context.rect(0, 0, width, height);
+  context.clip();
+  const isResult = ["cutout", "composite"].includes(shown.view);
+  if (!isFresh(shown.frame) || (store.showsStrokes && !isResult && !store.isPeeking)) {
+    paintCorrections(context, store.server.corrections, isFresh(shown.frame) ? 0.45 : 0.8);
+  }
+  paintCorrections(context, unsent, 0.8);
+  context.restore();
+  const isPanning = gesture ? !gesture.kind : store.tool === "pan";
+  canvas.style.cursor = isPanning ? (gesture ? "grabbing" : "grab") : "crosshair";
+  if (pointer && !isPanning) paintBrush(context, store.radius * scale);
+  Object.assign(canvas.dataset, { frame: shown.frame, view: shown.view, quality: shown.quality });
+});
+
+/** Extend the stroke. Leaving the frame ends it at the border, and coming back starts another. */
+function draw(event) {
+  const { scale, x, y } = placement();
+  const at = [Math.floor((event.offsetX - x) / scale), Math.floor((event.offsetY - y) / scale)];
+  const point = [clamp(at[0], 0, width - 1), clamp(at[1], 0, height - 1)];
+  const isInside = point[0] === at[0] && point[1] === at[1];
+  const { kind, correction, wasInside, previous } = gesture;
+  if (isInside && !wasInside) {
+    correction.strokes.push({ kind, radius: store.radius, points: [previous ?? point] });
+  }
+  if (isInside || wasInside) {
+    const { points, radius } = correction.strokes.at(-1);
+    const distance = Math.hypot(point[0] - points.at(-1)[0], point[1] - points.at(-1)[1]);
+    const spacing = isInside && event.type === "pointermove" ? radius / 2 : 0;
+    if (distance > spacing) points.push(point);
+  }
+  Object.assign(gesture, { wasInside: isInside, previous: point });
+}
+
+function track(event) {
+  pointer = { x: event.offsetX, y: event.offsetY, isOther: event.altKey };
+  repaint();
+}
+
+canvas.onpointerdown = (event) => {
+  if (gesture || !store.shown) return;
+  canvas.setPointerCapture(event.pointerId);
+  gesture = {};
+  if (event.button !== 1 && store.tool !== "pan") {
+    const { frame } = store.shown;
+    change({ isPlaying: false, frame });
+    const kind = event.altKey || event.button === 2 ? other(store.tool) : store.tool;
+    gesture = { kind, correction: { frame, strokes: [] } };
+    unsent.add(gesture.correction);
+    draw(event);
+  }
+  track(event);
+};
+
+canvas.onpointermove = (event) => {
+  if (gesture?.kind) draw(event);
+  else if (gesture) pan(event.offsetX - pointer.x, event.offsetY - pointer.y);
+  track(event);
+};
+
+canvas.onpointerup = async (event) => {
+  const correction = gesture?.correction;
+  if (correction) draw(event);
+  gesture = null;
+  if (correction?.strokes.length) await edit("correct", () => correction);
+  unsent.delete(correction);
+  repaint();
+};
+
+export function abandonStroke() {
+  unsent.delete(gesture?.correction);
+  gesture = null;
+  repaint();
+}
+
+canvas.onpointercancel = abandonStroke;
+canvas.oncontextmenu = (event) => event.preventDefault();
+canvas.onpointerleave = () => {
+  pointer = null;
+  repaint();
+};
+
+canvas.onwheel = (event) => {
+  event.preventDefault();
+  track(event);
+  // A pinch on a trackpad comes as a wheel with Ctrl and small steps.
+  if (event.shiftKey) pan(-event.deltaX, -event.deltaY);
+  else zoom(Math.exp(-clamp(event.deltaY * (event.ctrlKey ? 0.01 : 0.002), -0.3, 0.3)));
+};
+
+$("#zoom").onclick = fit;
+watch(["shown", "server", "tool", "radius", "showsStrokes"], repaint);
+watch(["shown", "server", "isPlaying"], () => {
+  const { shown, server } = store;
+  const isWaiting = shown && server.status === "computing" && !isFresh(shown.frame);
+  $("#pending").hidden = !isWaiting || store.isPlaying;
+  $("#pending").textContent = shown?.isStandIn ? "Computing this frame…" : "Updating this frame…";
+});

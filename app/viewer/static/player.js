@@ -1,0 +1,112 @@
+// Keep the picture on screen in step with the store: a draft at once, full size when at rest.
+
+import { picture } from "./api.js";
+import { sleep } from "./dom.js";
+import {
+  change, clipOf, isFresh, last, oneAtATime, report, send, store, video, watch, watchFor,
+} from "./store.js";
+
+const REST = 90;
+/** How long a quick full-size picture may take before a draft is better than waiting. */
+const PATIENCE = { sameFrame: 300, nextFrame: 45 };
+const READ_AHEAD = 120;
+const MOST_SKIPPED = 10;
+
+/** Counts changes to what should be on screen, so that a late answer never hides a newer one. */
+let ticket = 0;
+let timer;
+
+function wanted(frame, quality) {
+  const view = store.isPeeking ? "source" : store.view;
+  return { frame, quality, view, stage: store.stage, look: store.look };
+}
+
+function show(next) {
+  store.shown?.bitmap.close();
+  change({ shown: next });
+}
+
+const isSharp = () => store.shown?.ticket === ticket && store.shown.quality === "full";
+
+const lane = (quality) =>
+  oneAtATime(async () => {
+    if (isSharp() || store.isPlaying) return;
+    const mine = ticket;
+    const next = { ticket: mine, ...(await picture(wanted(store.frame, quality))) };
+    const current = store.shown?.ticket ?? -1;
+    if (mine > current || (mine === current && quality === "full")) show(next);
+  });
+
+const [draft, full] = [lane("draft"), lane("full")];
+
+function refresh() {
+  if (store.isPlaying) return;
+  ticket += 1;
+  clearTimeout(timer);
+  const step = store.shown?.quality === "full" ? store.frame - store.shown.frame : null;
+  // The server holds this frame and its decoder stands at the next, so neither needs a draft.
+  const isQuick = step === 0 || step === 1;
+  (isQuick ? full : draft)();
+  timer = isQuick
+    ? setTimeout(draft, step ? PATIENCE.nextFrame : PATIENCE.sameFrame)
+    : setTimeout(full, REST);
+}
+
+/** Play in a loop by the clock, skipping frames, and at draft size if it skips too many. */
+async function play() {
+  const mine = ++ticket;
+  const isOn = () => store.isPlaying && ticket === mine;
+  const timeOf = (frame) => video.times[frame - video.first] * 1000;
+  let [frame, quality, skipped, origin] = [store.frame, "playing", 0, null];
+  while (isOn()) {
+    if (frame === last) {
+      await sleep(origin === null ? 0 : origin + timeOf(last) - performance.now());
+      [frame, origin] = [video.first - 1, null];
+    }
+    frame += 1;
+    skipped = Math.max(skipped - 0.25, 0);
+    while (origin !== null && frame < last && origin + timeOf(frame + 1) < performance.now()) {
+      [frame, skipped] = [frame + 1, skipped + 1];
+    }
+    if (skipped > MOST_SKIPPED) quality = "draft";
+    const next = { ticket: mine, ...(await picture(wanted(frame, quality))) };
+    origin ??= performance.now() - timeOf(frame) + 1000 / video.rate;
+    const wait = origin + timeOf(frame) - performance.now();
+    setTimeout(() => {
+      if (!isOn()) return;
+      change({ frame: next.frame });
+      show(next);
+    }, wait);
+    if (wait > READ_AHEAD) await sleep(wait - READ_AHEAD);
+  }
+}
+
+function dependencies() {
+  const { server, frame, view, stage, look, isPeeking, isPlaying } = store;
+  const content = view === "stage" ? server.stages[stage] : server.versions[clipOf(frame)];
+  return [frame, view, stage, look, isPeeking, isPlaying, content, server.upload];
+}
+
+let resting;
+
+/** Once the user stays on a frame, remember it and have it computed before the others. */
+function rest() {
+  clearTimeout(resting);
+  resting = setTimeout(() => {
+    if (store.isPlaying) return;
+    history.replaceState(null, "", `#${store.frame}`);
+    if (!isFresh(store.frame)) send("focus", { frame: store.frame });
+  }, 300);
+}
+
+const keys = ["server", "frame", "view", "stage", "look", "isPeeking", "isPlaying"];
+watchFor(keys, dependencies, refresh);
+watch(["server"], () => store.shown?.isStandIn && refresh());
+watch(["frame", "isPlaying"], rest);
+watch(["isPlaying"], () => {
+  if (!store.isPlaying) return;
+  play().catch((error) => {
+    change({ isPlaying: false });
+    report(error);
+  });
+});

@@ -1,0 +1,107 @@
+"""Bring the result folder up to date in the background, the frame on screen first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Event, Lock, Semaphore, Thread
+from typing import Literal
+
+from c2f.computing import compute, leased
+from c2f.job import Job
+from c2f.pipeline.execute import Progress
+from c2f.pipeline.plan import Plan
+from c2f.result import Result
+from c2f.running import Runner
+from c2f.viewer.changes import message_for
+
+QUIET_SECONDS = 0.7
+"""Saving cannot be cancelled and would slow the next stroke, so it waits for a pause."""
+
+type Status = Literal["computing", "saving", "saved", "failed"]
+
+
+class Cancelled(Exception):
+    """Raised from a progress callback, to stop work that nobody wants any more."""
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What the updates of one session share."""
+
+    workers: int | None
+    saved_masks: Lock = field(default_factory=Lock)
+    """Held while the result folder's masks are replaced or exported."""
+    turns: Semaphore = field(default_factory=partial(Semaphore, 2))
+    """A running task cannot be stopped. An update may overtake one other, but not pile up."""
+
+
+@dataclass(eq=False)
+class Update:
+    job: Job
+    frame: int
+    resources: Resources
+    on_masks: Callable[[Update], None]
+    on_saved: Callable[[Update, Result], None]
+    on_change: Callable[[], None]
+    status: Status = "computing"
+    error: str | None = None
+    left: dict[str, int] = field(default_factory=dict)
+    """For each stage that has to run, the clips still to compute."""
+    ended: Event = field(default_factory=Event)
+    _cancelled: Event = field(default_factory=Event)
+
+    def start(self) -> None:
+        Thread(target=self._run, name="c2f-update", daemon=True).start()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def _run(self) -> None:
+        try:
+            with leased([self.job]):
+                with self.resources.turns:
+                    self._compute(self.job.plan(frame=self.frame))
+                    self._compute(self.job.plan("frames"))  # These make scrubbing quick.
+                    self._compute(self.job.plan())
+                self._save()
+        except Cancelled:
+            return
+        except Exception as error:
+            self.status, self.error = "failed", message_for(error)
+        finally:
+            self.ended.set()
+        self.on_change()
+
+    def _compute(self, plan: Plan) -> None:
+        self._stop_if_cancelled()
+        everything = self.job.plan().steps
+        self.left = dict.fromkeys(self.left, 0) | {
+            name: len(step.missing) for name, step in everything.items() if step.missing
+        }
+
+        def on_progress(progress: Progress) -> None:
+            self._stop_if_cancelled()
+            name = progress.stage
+            if name in self.left:
+                later = everything[name].missing - plan.steps[name].missing
+                self.left[name] = len(later) + progress.total - progress.done
+            if name == "masks":
+                self.on_masks(self)
+            self.on_change()
+
+        [outcome] = compute([(self.job, plan)], self.resources.workers, on_progress=on_progress)
+        if outcome.error:
+            raise outcome.error
+
+    def _save(self) -> None:
+        self.status = "saving"
+        self.on_change()
+        self._cancelled.wait(QUIET_SECONDS)
+        with self.resources.saved_masks:
+            self._stop_if_cancelled()
+            self.on_saved(self, Runner(self.resources.workers).run(self.job))
+        self.status = "saved"
+
+    def _stop_if_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
