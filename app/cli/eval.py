@@ -98,7 +98,7 @@ def evaluate(
         _print(table)
 
 
-def _hopkins(folder: Path, settings: dict[str, str], names: list[str]) -> Table:
+def _hopkins(folder: Path, settings: dict[str, object], names: list[str]) -> Table:
     from c2f.scoring.hopkins import score_hopkins
     from c2f.scoring.tables import hopkins_table
     from c2f.stages.subspaces import SubspaceParams

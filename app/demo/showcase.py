@@ -81,4 +81,4 @@ def _steps(result: Result, frame: int) -> Bytes:
 
 def _panel(image: Bytes, caption: str) -> Bytes:
     small = np.asarray(cv2.resize(image, PANEL, interpolation=cv2.INTER_AREA), np.uint8)
-    return np.pad(captioned(small, [caption]), [(0, GAP), (0, GAP), (0, 0)], constant_values=255)
+    return np.pad(captioned(small, caption), [(0, GAP), (0, GAP), (0, 0)], constant_values=255)
