@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec
@@ -62,13 +63,21 @@ def _find(name: str) -> ModuleSpec | None:
 def _imports(source: str, package: str) -> tuple[str, ...]:
     """Every name that the source imports and that could be a module."""
     names = []
-    for statement in ast.walk(ast.parse(source)):
+    for statement in _statements(ast.parse(source)):
         if isinstance(statement, ast.Import):
             names += [alias.name for alias in statement.names]
         elif isinstance(statement, ast.ImportFrom):
             module = resolve_name("." * statement.level + (statement.module or ""), package)
             names += [module, *(f"{module}.{alias.name}" for alias in statement.names)]
     return tuple(names)
+
+
+def _statements(block: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but quicker for leaving out expressions."""
+    for part in "body", "orelse", "finalbody", "handlers", "cases":
+        for statement in getattr(block, part, ()):
+            yield statement
+            yield from _statements(statement)
 
 
 @cache

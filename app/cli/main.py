@@ -1,5 +1,6 @@
 """The `c2f` command: its verbs, and how errors become exit statuses."""
 
+import gc
 import logging
 import os
 import signal
@@ -26,6 +27,7 @@ from c2f.cli.view import view
 
 INTERRUPTED = 130
 SECONDS_TO_TIDY = 1
+OBJECTS_A_COLLECTION = 50_000
 
 # Plain help, because rich's takes longer to import than all the rest.
 app = typer.Typer(help="Cut the moving subject out of a video.", rich_markup_mode=None)
@@ -47,7 +49,12 @@ app.command()(demo)
 
 def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
+    # Dask supplies the threads; BLAS would start its own on import, and they spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' objects for garbage, as they load and at exit, slows short commands.
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     code = execute(sys.argv[1:])
+    gc.freeze()
     if code == INTERRUPTED:
         console.print("Stopped. Finished clips stay in the cache.")
         # sys.exit would wait for the tasks that are running.

@@ -26,7 +26,8 @@ type Report = Mapping[str, StageReport]
 
 def run(
     video: Annotated[
-        list[Path], typer.Option(help="A video file or a folder of frames. Repeatable.")
+        list[Path],
+        typer.Option(metavar="<path>", help="A video file or a folder of frames. Repeatable."),
     ],
     workflow: options.WorkflowOption = "default",
     settings: options.SetOption = None,

@@ -36,7 +36,9 @@ def sweep(
     ] = "masks",
     frame: Annotated[
         list[int] | None,
-        typer.Option(help="A frame to draw. Repeatable.", show_default="four, evenly spread"),
+        typer.Option(
+            metavar="<int>", help="A frame to draw. Repeatable.", show_default="four, evenly spread"
+        ),
     ] = None,
     to: Annotated[
         Path | None,
