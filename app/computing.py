@@ -44,15 +44,13 @@ def compute(
     """Carry out each job's plan, under `leased`. A failure is in that job's outcome."""
     _check_space(work)
     jobs, plans = [job for job, _ in work], [plan for _, plan in work]
-    with _scheduler(jobs, workers, scheduler) as schedule:
-        outcomes = execute(plans, schedule, on_progress)
-    for job, plan, outcome in zip(jobs, plans, outcomes, strict=True):
-        for files, content in job.contents.items():
-            if content.has_changed():
-                _forget_computed(plan)
-                outcome.error = InputError(f"{files[0]} changed during the run. Run it again.")
-            else:
-                content.remember()
+    try:
+        with _scheduler(jobs, workers, scheduler) as schedule:
+            outcomes = execute(plans, schedule, on_progress)
+    finally:
+        errors = [_disown_if_changed(job, plan) for job, plan in work]
+    for outcome, error in zip(outcomes, errors, strict=True):
+        outcome.error = error or outcome.error
     return outcomes
 
 
@@ -68,7 +66,9 @@ def _scheduler(jobs: list[Job], workers: int | None, address: str | None) -> Ite
         yield threads(worker_count(workers))
         return
     stages = (stage for job in jobs for stage in job.workflow.stages.values())
-    modules = {"c2f.workflows.calls", "c2f.pipeline.tasks"}.union(*(stage.modules for stage in stages))
+    modules = {"c2f.workflows.calls", "c2f.pipeline.tasks"}.union(
+        *(stage.modules for stage in stages)
+    )
     caches = {job.cache.root for job in jobs}
     with cluster(address, caches, partial(code_digest, *sorted(modules))) as schedule:
         for job in jobs:
@@ -93,7 +93,13 @@ def _check_space(work: Sequence[tuple[Job, Plan]]) -> None:
             )
 
 
-def _forget_computed(plan: Plan) -> None:
-    for step in plan.steps.values():
-        for clip in step.missing:
-            step.entry.forget(clip)
+def _disown_if_changed(job: Job, plan: Plan) -> InputError | None:
+    """Clips made while an input file changed may not be what their digests say."""
+    for files, content in job.contents.items():
+        if content.has_changed():
+            for step in plan.steps.values():
+                for clip in step.missing:
+                    step.entry.forget(clip)
+            return InputError(f"{files[0]} changed during the run. Run it again.")
+        content.remember()
+    return None

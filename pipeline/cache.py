@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from c2f.pipeline.errors import CacheError
-from c2f.pipeline.files import atomically, digest, write_atomically
+from c2f.pipeline.files import SCRATCH, atomically, digest, hash_files, write_atomically
 from c2f.pipeline.store import FORMAT, create_group, group_attributes
 
 BOOKS = "_books"
@@ -72,12 +72,15 @@ class Cache:
     def share(self, source: Path, files: Iterable[Path], content: str) -> Path:
         """Copy a video, or a folder's images, to where a cluster's workers can read it."""
         folder = self.root / VIDEOS / content
-        for number, file in enumerate(files):
-            copy = folder / f"{number:07}{file.suffix}"
-            if not copy.exists():
-                with atomically(copy) as scratch:
-                    shutil.copyfile(file, scratch)
-        return folder if source.is_dir() else copy
+        copies = {folder / f"{number:07}{file.suffix}": file for number, file in enumerate(files)}
+        absent = [copy for copy in copies if not copy.exists()]
+        for copy in absent:
+            with atomically(copy) as scratch:
+                shutil.copyfile(copies[copy], scratch)
+        if absent and hash_files(tuple(copies)) != content:
+            shutil.rmtree(folder)
+            raise CacheError(f"{source} changed while it was copied. Run it again.")
+        return folder if source.is_dir() else next(iter(copies))
 
     def entries(self) -> list[Name]:
         """All that c2f wrote here and could delete."""
@@ -90,13 +93,17 @@ class Cache:
         self.check()
         with self._lock():
             # Leases first: a run that ends in between has by then recorded its result.
-            kept = {*self._leased(), *in_use()}
-            doomed = [name for name in self.entries() if name not in kept]
+            leased, used = set(self._leased()), in_use()
+            idle = [name for name in self.entries() if name not in leased]
+            doomed = [name for name in idle if name not in used]
             trash = self.root / BOOKS / "trash"
             trash.mkdir(exist_ok=True)
             for stage, key in doomed:
                 (self.root / stage / key).rename(trash / uuid.uuid4().hex)
             shutil.rmtree(trash)
+            for stage, key in idle:
+                for left_by_a_crash in (self.root / stage / key).rglob(SCRATCH):
+                    left_by_a_crash.unlink()
         return doomed
 
     def _lock(self) -> FileLock:

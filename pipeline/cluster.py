@@ -1,13 +1,14 @@
 """Run a Dask graph on a `dask.distributed` cluster whose workers share the cache folder."""
 
+import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from c2f.pipeline.errors import CacheError
 from c2f.pipeline.execute import OnToken, Scheduler
-from c2f.pipeline.tasks import TaskKey
+from c2f.pipeline.tasks import DaskGraph, TaskKey
 
 CONNECT_SECONDS = 10
 
@@ -15,7 +16,7 @@ CONNECT_SECONDS = 10
 @contextmanager
 def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iterator[Scheduler]:
     """Connect, and refuse workers that cannot see the `caches` or whose `code()` differs."""
-    from distributed import Client, as_completed
+    from distributed import Client, KilledWorker, as_completed
 
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -24,19 +25,34 @@ def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iter
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
         ) from error
 
-    def schedule(tasks: dict[Any, Any], keys: list[TaskKey], on_token: OnToken) -> None:
-        futures = client.get(tasks, keys, sync=False)
-        for future, token in as_completed(futures, with_results=True, loop=client.loop):
-            on_token(future.key, token)
+    def schedule(tasks: DaskGraph, keys: list[TaskKey], on_token: OnToken) -> None:
+        # Under keys of their own, so that no task gets the token of an earlier try or another run.
+        run = uuid.uuid4().hex
+        own = {key: (*key, run) for key in keys}
+        for key, name in own.items():
+            task = tasks.pop(key)
+            tasks[name] = task.substitute({k: own[k] for k in task.dependencies if k in own}, name)
+        futures = client.get(tasks, list(own.values()), sync=False)
+        try:
+            for future in as_completed(futures, loop=client.loop):
+                on_token(future.key[:2], future.result())
+        except KilledWorker as error:
+            raise ConnectionError(
+                f"Several workers died on {error.task}. Give each more memory, and run again"
+            ) from error
+        except CancelledError as error:
+            raise ConnectionError(
+                f"Lost the scheduler at {address}. Run again to resume"
+            ) from error
 
     with client:
         try:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError as error:
             raise CacheError(f"{address} has no workers. Start some with `dask worker`.") from error
-        own = code()
+        ours = code()
         for worker, theirs in client.run(code, on_error="return").items():
-            if theirs != own:
+            if theirs != ours:
                 raise CacheError(
                     f"The worker {worker} has other code than this machine. "
                     "Install the same c2f, libraries and stages on every machine."

@@ -8,13 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 ALWAYS_HASHED_BYTES = 256 * 2**20
+SCRATCH = ".*.partial"
 
 
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """Yield a scratch file that becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    scratch = path.with_name(SCRATCH.replace("*", uuid.uuid4().hex))
     try:
         yield scratch
         scratch.replace(path)
@@ -23,8 +24,13 @@ def atomically(path: Path) -> Iterator[Path]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    with atomically(path) as scratch:
-        scratch.write_bytes(content)
+    try:
+        with atomically(path) as scratch:
+            scratch.write_bytes(content)
+    except PermissionError:
+        # Windows cannot replace a file that is being read, such as one that a twin task just wrote.
+        if not (path.is_file() and path.read_bytes() == content):
+            raise
 
 
 def digest(value: object) -> str:
@@ -57,11 +63,14 @@ class Content:
 
     def has_changed(self) -> bool:
         """Whether the files now hold something else than when they were hashed."""
-        return self._read_state() != self._state and hash_files(self._files) != self.digest
+        try:
+            return self._read_state() != self._state and hash_files(self._files) != self.digest
+        except FileNotFoundError:
+            return True
 
     def _recall(self) -> str:
         with suppress(FileNotFoundError):
-            return self._note.read_text() if self._note else ""
+            return self._note.read_text(encoding="ascii", errors="ignore") if self._note else ""
         return ""
 
     def _read_state(self) -> list[tuple[int, ...]]:

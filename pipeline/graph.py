@@ -88,6 +88,25 @@ class Graph:
                 if at in self.digests[source]:
                     yield source, at
 
+    def walk(self, clips: Mapping[str, Iterable[int]]) -> list[tuple[str, int]]:
+        """The (node, clip) pairs in the order of time, each as soon after its inputs as may be.
+
+        A backward scan needs the whole video first, so it splits the walk into passes.
+        """
+        passes: dict[str, int] = {}
+        lags: dict[str, int] = {}
+        places = []
+        for depth, (name, node) in enumerate(self.nodes.items()):
+            latest = max((passes[source] for source in node.inputs), default=0)
+            is_backward = node.scan < 0
+            # Even passes run forward, and each backward scan has an odd one after its inputs'.
+            passes[name] = latest + latest % 2 + is_backward
+            lags[name] = max((lags[s] for s in node.inputs), default=0) + clip_count(node.margin)
+            for clip in clips.get(name, ()):
+                time = -clip if is_backward else clip + lags[name]
+                places.append((passes[name], time, depth, name, clip))
+        return [(name, clip) for *_, name, clip in sorted(places)]
+
     def upstream(self, wanted: Iterable[tuple[str, int]]) -> set[tuple[str, int]]:
         """These (node, clip) pairs and all that they are computed from."""
         found = set(wanted)

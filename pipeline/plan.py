@@ -21,6 +21,10 @@ class Step:
     """Clips that were once there."""
 
     @property
+    def clips(self) -> set[int]:
+        return {*self.present, *self.copies, *self.missing}
+
+    @property
     def cached(self) -> int:
         return len(self.present) + len(self.copies)
 

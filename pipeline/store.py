@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from c2f.pipeline.chunks import Grid, checked
 from c2f.pipeline.errors import CacheError, DamagedClip
 from c2f.pipeline.files import write_atomically
 from c2f.pipeline.graph import CLIP, Per, clip_count
@@ -67,7 +67,8 @@ class Entry:
         create_group(self.path, digests=digests)
         markers = self.path / MARKERS / METADATA
         if not markers.exists():
-            write_atomically(markers, _marker_metadata(clip_count(self.frames)))
+            grid = Grid((clip_count(self.frames),), 1, "bool")
+            write_atomically(markers, grid.metadata(is_compressed=False))
 
     def siblings(self) -> Iterator[tuple[Entry, dict[int, str]]]:
         """The stage's other entries, each with its clips' digests."""
@@ -76,16 +77,28 @@ class Entry:
                 digests = {int(clip): value for clip, value in attributes["digests"].items()}
                 yield Entry(self.root, self.stage, folder.name, self.arrays, self.frames), digests
 
+    def _marked(self) -> dict[int, int]:
+        """The clips that are marked as done, each with when."""
+        marked = {}
+        with suppress(FileNotFoundError), os.scandir(self._marker(0).parent) as markers:
+            for marker in markers:
+                with suppress(FileNotFoundError, ValueError):
+                    marked[int(marker.name)] = marker.stat().st_mtime_ns
+        return marked
+
+    def is_marked(self, clip: int) -> bool:
+        return self._marker(clip).exists()
+
     def survey(self) -> tuple[set[int], set[int]]:
         """The clips that are whole, and those that are marked as done but are not."""
-        marked = {
-            int(at.name): at.stat().st_mtime_ns for at in self._marker(0).parent.glob("[0-9]*")
-        }
-        try:
-            chunks = [self._chunk_pattern(array) for array in self.arrays]
-        except OSError, ValueError, KeyError:
-            return set(), set(marked)
-        whole = {clip for clip, time in marked.items() if self._is_whole(clip, time, chunks)}
+        marked = self._marked()
+        whole = set(marked)
+        for array in self.arrays:
+            try:
+                grid, folder = self._grid(array), str(self.path / array)
+            except OSError, ValueError:
+                return set(), set(marked)
+            whole = {at for at in whole if _is_whole(f"{folder}/{grid.file(at)}", marked[at])}
         return whole, marked.keys() - whole
 
     def open(self, array: str) -> zarr.Array[Any]:
@@ -97,26 +110,23 @@ class Entry:
 
     def read(self, array: str, clip: int) -> NDArray[Any]:
         """A clip's frames, or its table behind an axis of length one."""
-        try:
-            return np.asarray(self.open(array).blocks[clip])
-        except (FileNotFoundError, ValueError, RuntimeError) as error:
-            raise DamagedClip(self.stage, self.key, clip) from error
+        with self._reading(array, clip) as (grid, content):
+            return grid.decode(clip, content)
 
     def write(self, clip: int, product: Mapping[str, NDArray[Any]]) -> None:
         for array, per in self.arrays.items():
             values = product[array] if per == "frame" else product[array][None]
             length, step = (self.frames, CLIP) if per == "frame" else (clip_count(self.frames), 1)
-            files = _encode(values, clip, length, step)
-            self._describe(array, files.pop(METADATA))
-            for name, content in files.items():
-                write_atomically(self.path / array / name, content)
+            grid = Grid((length, *values.shape[1:]), step, values.dtype.name)
+            self._put(array, clip, grid, grid.encode(values))
         self._mark(clip)
 
     def copy(self, clip: int, sibling: Entry) -> None:
+        """Raises DamagedClip if the sibling's is."""
         for array in self.arrays:
-            self._describe(array, (sibling.path / array / METADATA).read_bytes())
-            source, target = (Path(e._chunk_pattern(array) % clip) for e in (sibling, self))
-            write_atomically(target, source.read_bytes())
+            with sibling._reading(array, clip) as (grid, content):
+                checked(content)
+            self._put(array, clip, grid, content)
         self._mark(clip)
 
     def forget(self, clip: int) -> None:
@@ -128,63 +138,37 @@ class Entry:
     def _mark(self, clip: int) -> None:
         write_atomically(self._marker(clip), b"\x01")
 
-    def _chunk_pattern(self, array: str) -> str:
-        axes = len(json.loads((self.path / array / METADATA).read_bytes())["shape"])
-        return str(self.path / array).replace("%", "%%") + "/c/%d" + "/0" * (axes - 1)
+    def _grid(self, array: str) -> Grid:
+        return Grid.parse((self.path / array / METADATA).read_bytes())
 
-    def _is_whole(self, clip: int, marked_at: int, chunks: list[str]) -> bool:
-        """A chunk that is newer than its marker is read, to have its checksum checked."""
+    @contextmanager
+    def _reading(self, array: str, clip: int) -> Iterator[tuple[Grid, bytes]]:
         try:
-            if any(os.stat(chunk % clip).st_mtime_ns > marked_at for chunk in chunks):  # noqa: PTH116
-                for array in self.arrays:
-                    self.read(array, clip)
-        except FileNotFoundError, DamagedClip:
-            return False
-        return True
+            grid = self._grid(array)
+            yield grid, (self.path / array / grid.file(clip)).read_bytes()
+        except (FileNotFoundError, ValueError) as error:
+            raise DamagedClip(self.stage, self.key, clip) from error
 
-    def _describe(self, array: str, metadata: bytes) -> None:
-        path = self.path / array / METADATA
+    def _put(self, array: str, clip: int, grid: Grid, content: bytes) -> None:
         try:
-            old, new = (_type_and_shape(text) for text in (path.read_bytes(), metadata))
-        except FileNotFoundError, ValueError, KeyError:
-            write_atomically(path, metadata)
-        else:
-            if old != new:
-                raise CacheError(f"{self.stage} gave {old} for one clip and {new} for another.")
+            known = self._grid(array)
+        except FileNotFoundError, ValueError:
+            write_atomically(self.path / array / METADATA, grid.metadata())
+            known = grid
+        if known != grid:
+            raise CacheError(
+                f"{self.stage} gave {known.dtype} {known.shape} for one clip and {grid.dtype} "
+                f"{grid.shape} for another. Return one type and shape for all."
+            )
+        write_atomically(self.path / array / grid.file(clip), content)
 
 
-def _type_and_shape(metadata: bytes) -> str:
-    return "{data_type} {shape}".format_map(json.loads(metadata))
-
-
-def _encode(values: NDArray[Any], clip: int, length: int, step: int) -> dict[str, bytes]:
-    """The files of a Zarr array that holds only this clip."""
-    import zarr
-    from zarr.codecs import BloscCodec, Crc32cCodec
-
-    files: dict[str, Any] = {}
-    array = zarr.create_array(
-        files,
-        shape=(length, *values.shape[1:]),
-        chunks=(step, *values.shape[1:]),
-        dtype=values.dtype,
-        compressors=[BloscCodec(cname="zstd", clevel=1, shuffle="shuffle"), Crc32cCodec()],
-        config={"write_empty_chunks": True},
-    )
-    array.blocks[clip] = values
-    return {name: buffer.to_bytes() for name, buffer in files.items()}
-
-
-def _marker_metadata(clips: int) -> bytes:
-    return json.dumps(
-        {
-            "zarr_format": 3,
-            "node_type": "array",
-            "shape": [clips],
-            "data_type": "bool",
-            "fill_value": False,
-            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [1]}},
-            "chunk_key_encoding": {"name": "default"},
-            "codecs": [{"name": "bytes"}],
-        }
-    ).encode()
+def _is_whole(chunk: str, marked_at: int) -> bool:
+    """A chunk that is newer than its marker is read, to have its checksum checked."""
+    try:
+        # pathlib would take three times as long, on each chunk of each plan.
+        if os.stat(chunk).st_mtime_ns > marked_at:  # noqa: PTH116
+            checked(Path(chunk).read_bytes())
+    except FileNotFoundError, ValueError:
+        return False
+    return True

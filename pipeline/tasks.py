@@ -1,24 +1,29 @@
 """A plan as Dask tasks. Tasks pass small tokens and read their arrays from the store."""
 
-import sys
+import os
 import threading
 import time
-from collections import OrderedDict
-from collections.abc import Iterable
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
+from itertools import batched
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from c2f.pipeline.errors import DamagedClip
+from c2f.pipeline.files import digest
 from c2f.pipeline.graph import CLIP, clips_of
 from c2f.pipeline.plan import Plan
-from c2f.pipeline.store import Entry
+from c2f.pipeline.recent import RecentChunks
 
-RECENT_BYTES = 96 * 2**20
+THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 type TaskKey = tuple[str, int]
+type DaskGraph = dict[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -29,54 +34,37 @@ class Token:
     error: Exception | None = None
 
 
-class RecentChunks:
-    """The chunks last read or written, which neighbouring tasks are about to need."""
-
-    def __init__(self) -> None:
-        self._chunks: OrderedDict[tuple[str, str, int], NDArray[Any]] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return RecentChunks, ()
-
-    def read(self, entry: Entry, array: str, clip: int) -> NDArray[Any]:
-        with self._lock:
-            chunk = self._chunks.get((entry.key, array, clip))
-        return self.keep(entry, array, clip, entry.read(array, clip) if chunk is None else chunk)
-
-    def keep(self, entry: Entry, array: str, clip: int, chunk: NDArray[Any]) -> NDArray[Any]:
-        chunk.flags.writeable = False
-        with self._lock:
-            self._chunks[entry.key, array, clip] = chunk
-            self._chunks.move_to_end((entry.key, array, clip))
-            while sum(kept.nbytes for kept in self._chunks.values()) > RECENT_BYTES:
-                self._chunks.popitem(last=False)
-        return chunk
-
-
 class Runner:
     """Computes a plan's clips in one process."""
 
     def __init__(self, plan: Plan, recent: RecentChunks) -> None:
         self.plan, self.recent, self.has_failed = plan, recent, False
 
-    def run(self, name: str, clip: int, inputs: list[Token]) -> Token:
-        if self.has_failed or any(token.seconds is None for token in inputs):
+    def run(self, name: str, clip: int, is_shared: bool, *inputs: Token) -> Token:
+        """A task that other plans share runs even once this plan has failed."""
+        if (self.has_failed and not is_shared) or any(token.seconds is None for token in inputs):
             return Token()
         started = time.perf_counter()
-        node, entry = self.plan.graph.nodes[name], self.plan.steps[name].entry
         try:
-            keep_to_one_thread()
-            product = node.compute(clip, partial(self._read, name, clip))
-            entry.write(clip, product)
+            # Another run may have got here first, or a worker that was lost with the token.
+            if not self.plan.steps[name].entry.is_marked(clip):
+                self._compute(name, clip)
         except Exception as error:
-            self.has_failed = True
+            # Damage is mended after this round, so the clips that it does not reach go on.
+            self.has_failed |= not isinstance(error, DamagedClip)
             return Token(error=error)
-        if any(name in other.inputs for other in self.plan.graph.nodes.values()):
-            for array, per in node.arrays.items():
-                chunk = product[array][... if per == "frame" else None]
-                self.recent.keep(entry, array, clip, chunk)
         return Token(time.perf_counter() - started)
+
+    def _compute(self, name: str, clip: int) -> None:
+        nodes, entry = self.plan.graph.nodes, self.plan.steps[name].entry
+        _keep_to_one_thread(threading.current_thread())
+        product = nodes[name].compute(clip, partial(self._read, name, clip))
+        entry.write(clip, product)
+        if nodes[name].scan or any(name in other.inputs for other in nodes.values()):
+            for array, per in entry.arrays.items():
+                chunk = product[array] if per == "frame" else product[array][None]
+                # A copy, because a stage may reuse its buffer or return a view of a larger one.
+                self.recent.keep(entry, array, clip, chunk.copy())
 
     def _read(self, name: str, clip: int, source: str, array: str) -> NDArray[Any] | None:
         graph = self.plan.graph
@@ -87,7 +75,7 @@ class Runner:
         entry = self.plan.steps[source].entry
         chunks = {at: self.recent.read(entry, array, at) for at in clips}
         wanted, step = (frames, CLIP) if entry.arrays[array] == "frame" else (clips_of(frames), 1)
-        # Always a copy: a stage may write to its inputs, and numba compiles for writable arrays.
+        # Always a copy: a stage may write to its inputs.
         joined = np.zeros((len(wanted), *chunks[clips[0]].shape[1:]), chunks[clips[0]].dtype)
         for at, chunk in chunks.items():
             offset = at * step - wanted.start
@@ -96,42 +84,58 @@ class Runner:
         return joined
 
 
-_limited_at_modules = 0
+@lru_cache(maxsize=256)
+def _keep_to_one_thread(_: threading.Thread) -> None:
+    """Dask supplies the threads, so BLAS and OpenMP must not. OpenMP's limit is per thread.
+
+    The environment reaches the libraries that a stage has yet to import.
+    """
+    from threadpoolctl import threadpool_limits
+
+    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
+    threadpool_limits(1)
 
 
-def keep_to_one_thread() -> None:
-    """Dask supplies the threads, so BLAS and OpenMP must not, also once imported late."""
-    global _limited_at_modules
-    if _limited_at_modules != len(sys.modules):
-        from threadpoolctl import threadpool_limits
-
-        _limited_at_modules = len(sys.modules)
-        threadpool_limits(1)
+def task_names(plan: Plan) -> dict[str, str]:
+    """By stage, the first half of its tasks' keys. Plans with one cache share equal stages."""
+    return {name: f"{name}-{digest(str(step.entry.path))}" for name, step in plan.steps.items()}
 
 
-def task_key(plan: Plan, name: str, clip: int) -> TaskKey:
-    return f"{name}-{plan.graph.keys[name]}", clip
-
-
-def dask_graph(plans: Iterable[Plan]) -> dict[Any, Any]:
+def dask_graph(plans: Sequence[Plan]) -> DaskGraph:
     """A task for each missing clip. Plans share the tasks that they have in common."""
-    from dask.task_spec import DataNode, List, Task, TaskRef
+    everything = sum(len(step.missing) for plan in plans for step in plan.steps.values())
+    return next(dask_graphs(plans, everything or 1, {}), {})
 
-    tasks: dict[Any, Any] = {}
-    recent = RecentChunks()
-    for plan in plans:
-        runner = f"plan-{id(plan):x}-{time.monotonic_ns():x}"
-        tasks[runner] = DataNode(runner, Runner(plan, recent))
-        for name, step in plan.steps.items():
-            for clip in sorted(step.missing):
-                before = list(plan.graph.needs(name, clip))
-                if clip in plan.graph.nodes[name].in_turn:
-                    before.append((name, clip - 1))
-                waits = [
-                    TaskRef(task_key(plan, source, at))
-                    for source, at in before
-                    if at in plan.steps[source].missing
-                ]
-                key = task_key(plan, name, clip)
-                tasks[key] = Task(key, Runner.run, TaskRef(runner), name, clip, List(*waits))
-    return tasks
+
+def dask_graphs(
+    plans: Sequence[Plan], size: int, ended: Mapping[TaskKey, Token]
+) -> Iterator[DaskGraph]:
+    """That graph in consecutive parts of `size` tasks, listed in the order of `Graph.walk`.
+
+    Before asking for the next part, put the tokens of this one in `ended`.
+    """
+    from dask.task_spec import DataNode, Task, TaskRef
+
+    recent, names = RecentChunks(), [task_names(plan) for plan in plans]
+    runners = [Runner(plan, recent) for plan in plans]
+    users = Counter(task for own in names for task in own.values())
+    todo: dict[TaskKey, tuple[int, str]] = {}
+    for number, plan in enumerate(plans):
+        for name, clip in plan.graph.walk({n: step.missing for n, step in plan.steps.items()}):
+            todo.setdefault((names[number][name], clip), (number, name))
+    for part in batched(todo, size, strict=False):
+        tasks: DaskGraph = {}
+        # Data of the graph, so that a cluster sends a plan to each worker only once.
+        places = {number: f"plan-{uuid.uuid4().hex}" for number in {todo[key][0] for key in part}}
+        tasks |= {place: DataNode(place, runners[number]) for number, place in places.items()}
+        for key in part:
+            (number, name), (task, clip) = todo[key], key
+            graph, own = plans[number].graph, names[number]
+            before = [(own[source], at) for source, at in graph.needs(name, clip)]
+            if clip in graph.nodes[name].in_turn:
+                before.append((task, clip - 1))
+            inputs = [TaskRef(each) for each in before if each in tasks]
+            earlier = [ended[each] for each in before if each in ended]
+            arguments = TaskRef(places[number]), name, clip, users[task] > 1, *inputs, *earlier
+            tasks[key] = Task(key, Runner.run, *arguments)
+        yield tasks

@@ -1,0 +1,108 @@
+"""The files of a Zarr array with one chunk along every axis but the first.
+
+They are coded here, because zarr's own reader takes longer to import and copies each chunk twice.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Grid:
+    shape: tuple[int, ...]
+    step: int
+    """A chunk's length along the first axis."""
+    dtype: str
+
+    @classmethod
+    def parse(cls, metadata: bytes) -> Self:
+        """Raises ValueError unless this is an array's `zarr.json`."""
+        try:
+            array = json.loads(metadata)
+            step = array["chunk_grid"]["configuration"]["chunk_shape"][0]
+            return cls(tuple(array["shape"]), step, np.dtype(array["data_type"]).name)
+        except (LookupError, TypeError) as error:
+            raise ValueError("not the metadata of an array") from error
+
+    def metadata(self, is_compressed: bool = True) -> bytes:
+        name, shuffle, size = self._compression()
+        blosc = {"cname": name, "clevel": 1, "shuffle": shuffle, "typesize": size, "blocksize": 0}
+        compressors = [{"name": "blosc", "configuration": blosc}, {"name": "crc32c"}]
+        chunk = [self.step, *(max(length, 1) for length in self.shape[1:])]
+        array = {
+            "zarr_format": 3,
+            "node_type": "array",
+            "shape": self.shape,
+            "data_type": self.dtype,
+            "fill_value": np.zeros((), self.dtype).item(),
+            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": chunk}},
+            "chunk_key_encoding": {"name": "default"},
+            "codecs": [
+                {"name": "bytes", "configuration": {"endian": "little"}},
+                *(compressors if is_compressed else []),
+            ],
+        }
+        return json.dumps(array).encode()
+
+    def file(self, index: int) -> str:
+        """A chunk's path below the array's folder."""
+        return f"c/{index}" + "/0" * (len(self.shape) - 1)
+
+    def encode(self, values: NDArray[Any]) -> bytes:
+        """A chunk's file. The last chunk may be given short."""
+        chunk = np.ascontiguousarray(values, self.dtype)
+        if len(chunk) < self.step:
+            chunk = np.zeros((self.step, *self.shape[1:]), self.dtype)
+            chunk[: len(values)] = values
+        blosc = _blosc(*self._compression()[:2])
+        return bytes(_checksum().encode(blosc.encode(chunk) if chunk.size else b"\0"))
+
+    def decode(self, index: int, content: bytes) -> NDArray[Any]:
+        """Raises ValueError if the file is damaged."""
+        chunk = np.empty((self.step, *self.shape[1:]), self.dtype)
+        compressed = checked(content)
+        if chunk.size:
+            # Blosc's header holds the size. A smaller chunk would leave part of ours unwritten.
+            if int.from_bytes(content[4:8], "little") != chunk.nbytes:
+                raise ValueError("the chunk is another array's")
+            _blosc(*self._compression()[:2]).decode(compressed, chunk)
+        return chunk[: self.shape[0] - index * self.step]
+
+    def _compression(self) -> tuple[str, str, int]:
+        """On pictures, LZ4 over bit planes is as small as Zstandard and twice as fast."""
+        size = np.dtype(self.dtype).itemsize
+        return ("lz4", "bitshuffle", size) if size == 1 else ("zstd", "shuffle", size)
+
+
+def checked(content: bytes) -> object:
+    """A chunk's file without its checksum. Raises ValueError if that does not match."""
+    try:
+        if len(content) > _CHECKSUM_BYTES:
+            return _checksum().decode(content)
+    except RuntimeError as error:
+        raise ValueError("the chunk fails its checksum") from error
+    raise ValueError("the chunk is cut short")
+
+
+_CHECKSUM_BYTES = 4
+
+
+@cache
+def _checksum() -> Any:
+    from numcodecs.checksum32 import CRC32C
+
+    return CRC32C(location="end")
+
+
+@cache
+def _blosc(name: str, shuffle: str) -> Any:
+    from numcodecs import blosc
+
+    # Its own threads would write the blocks in any order.
+    blosc.use_threads = False
+    return blosc.Blosc(name, 1, getattr(blosc, shuffle.upper()))
