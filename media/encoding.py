@@ -3,13 +3,15 @@
 import av
 import cv2
 import numpy as np
-from av.filter import Graph
 from av.video.reformatter import ColorRange
+from PIL import Image
 
 from c2f.media.arrays import AnyPicture
 from c2f.media.colour import Colour, rgb_to_yuv
 from c2f.media.convert import planes
 from c2f.media.formats import Format
+
+_CLEAR = 255  # The palette's last entry.
 
 
 def to_frame(picture: AnyPicture, kind: Format, colour: Colour) -> av.VideoFrame:
@@ -47,20 +49,15 @@ def to_frame(picture: AnyPicture, kind: Format, colour: Colour) -> av.VideoFrame
 
 def _with_palette(picture: AnyPicture) -> av.VideoFrame:
     """Dither to 255 colours chosen for this picture alone, so that nothing waits for the end."""
-    height, width, depth = picture.shape
-    rgba = picture if depth == 4 else cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA)
-    graph = Graph()
-    graph.threads = 1
-    source = graph.add("buffer", f"video_size={width}x{height}:pix_fmt=rgba:time_base=1")
-    split, use = graph.add("split"), graph.add("paletteuse")
-    choose = graph.add("palettegen")
-    source.link_to(split)
-    split.link_to(use)
-    split.link_to(choose, 1)
-    choose.link_to(use, 0, 1)
-    use.link_to(graph.add("buffersink"))
-    frame = av.VideoFrame.from_ndarray(np.asarray(rgba, np.uint8), "rgba")
-    frame.pts = 0
-    graph.vpush(frame)
-    graph.vpush(None)
-    return graph.vpull()
+    rgb = Image.fromarray(picture).convert("RGB")
+    chosen = rgb.quantize(_CLEAR, Image.Quantize.FASTOCTREE)
+    colours = np.array(chosen.getpalette(), np.uint8).reshape(-1, 3)[:_CLEAR]
+    chosen.putpalette(colours.tobytes())
+    indices = np.array(rgb.quantize(palette=chosen))
+    if picture.shape[2] == 4:
+        clear = picture[..., 3] < 128
+        clear[-1, -1] |= not clear.any()  # A wholly opaque frame would stay behind the next.
+        indices[clear] = _CLEAR
+    argb = np.zeros((256, 4), np.uint8)
+    argb[:_CLEAR, 0], argb[: len(colours), 1:] = 255, colours
+    return av.VideoFrame.from_ndarray((indices, argb), "pal8")

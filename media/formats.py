@@ -28,7 +28,7 @@ MP4 = Format(
     "mp4",
     "libx264",
     "yuv420p",
-    {"preset": "superfast", "crf": "18"},
+    {"preset": "superfast", "crf": "16"},
     "aac",
     {"movflags": "+faststart"},
     even=True,
@@ -43,7 +43,7 @@ WEBM = Format(
     "webm",
     "libvpx-vp9",
     "yuv420p",
-    {"crf": "14", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"},
+    {"crf": "6", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"},
     "libopus",
     tick=Fraction(1, 1000),
 )

@@ -10,13 +10,10 @@ from c2f.cli import options, rendering
 if TYPE_CHECKING:
     from c2f.render.settings import Layer
 
-_PANEL = "Subject and background"
-Brightness = Annotated[float, typer.Option(help="Multiplies the colours.", rich_help_panel=_PANEL)]
-Size = Annotated[float, typer.Option(help="Scales about the centre.", rich_help_panel=_PANEL)]
-Opacity = Annotated[float, typer.Option(help="From 0, invisible, to 1.", rich_help_panel=_PANEL)]
-Position = Annotated[
-    str, typer.Option(metavar="X,Y", help="Pixels to move right and down.", rich_help_panel=_PANEL)
-]
+Brightness = Annotated[float, typer.Option(help="Multiplies the colours.")]
+Size = Annotated[float, typer.Option(help="Scales about the centre.")]
+Opacity = Annotated[float, typer.Option(help="From 0, invisible, to 1.")]
+Position = Annotated[str, typer.Option(metavar="X,Y", help="Pixels to move right and down.")]
 
 
 def compose(
@@ -45,7 +42,11 @@ def compose(
     out: options.OutOption = None,
     cache: options.CacheOption = None,
 ) -> None:
-    """Put the subject on a new background, with its sound."""
+    """Put the subject on a new background, with its sound.
+
+    Brightness, size, opacity and position apply to the subject, or with --background- in front,
+    to the background.
+    """
     from c2f.render import compose as library
     from c2f.render.backgrounds import background_path
     from c2f.render.output import Output

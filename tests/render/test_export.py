@@ -117,6 +117,33 @@ def test_sound_runs_on_across_joined_recordings(tmp_path):
     assert beep(tmp_path / "a.mov")[0] == pytest.approx(BEEP_AT, abs=0.04)
 
 
+def test_a_gif_keeps_flat_colours_among_many(tmp_path):
+    busy = pictures(1)
+    busy[:, :16] = np.random.default_rng(0).integers(0, 256, (16, 160, 3))
+    result = stage(encode(tmp_path / "in.mkv", busy, "-c:v ffv1"))
+    result.mask = lambda frame: np.full((96, 160), 255, np.uint8)
+    export(result, tmp_path / "a.gif")
+    assert chart_error(read_back(tmp_path / "a.gif")[0], 0) <= 3
+
+
+def test_an_opaque_gif_frame_does_not_show_through_the_next(tmp_path, source):
+    result = stage(source, end=1)
+    result.mask = lambda frame: true_mask(frame) * frame
+    export(result, tmp_path / "a.gif", Cutout(invert=True))
+    assert read_back(tmp_path / "a.gif")[:, 48, 50, 3].tolist() == [255, 0]
+
+
+def test_damaged_sound_is_reported(tmp_path, caplog):
+    source = film(tmp_path / "in.mp4", inputs=BEEP)
+    packet = probe(source, "packet=pos,size", "a")["packets"][25]
+    with source.open("r+b") as file:
+        file.seek(int(packet["pos"]))
+        file.write(bytes(int(packet["size"])))
+    export(stage(source), tmp_path / "a.mov")
+    assert "damaged" in caplog.text
+    assert beep(tmp_path / "a.mov") == pytest.approx((BEEP_AT, 0.8), abs=0.003)
+
+
 def test_a_fast_gif_keeps_its_duration(tmp_path):
     export(stage(film(tmp_path / "a.mp4", rate="100")), tmp_path / "a.gif")
     assert frame_times(tmp_path / "a.gif") == pytest.approx(np.arange(10) / 50)
