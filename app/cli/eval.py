@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from c2f.cli import options
-from c2f.cli.display import console, stage_bars
+from c2f.cli.display import console, print_table, stage_bars
 
 if TYPE_CHECKING:
     from c2f.scoring.datasets import Annotated as AnnotatedSequence
-    from c2f.scoring.tables import Table
+    from c2f.scoring.tables import Row, Table
 
 Benchmark = Literal["davis", "segtrack", "folders", "hopkins155"]
 DECIMALS = {"frames": 0, "motions": 0, "wrong_pixels": 0, "misclassified": 2}
@@ -115,17 +115,14 @@ def _hopkins(folder: Path, settings: dict[str, object], names: list[str]) -> Tab
 
 
 def _print(table: Table) -> None:
-    import rich.table
-    from rich.console import Console
-
     columns = list(next(iter(table.sequences.values())))
-    grid = rich.table.Table("sequence", box=None, pad_edge=False)
-    for column in columns:
-        grid.add_column(column.replace("_", " "), justify="right")
-    for name, row in (*table.sequences.items(), ("mean", table.means)):
-        cells = (f"{row[c]:z.{DECIMALS.get(c, 3)}f}" if c in row else "" for c in columns)
-        grid.add_row(name, *cells, style="bold" if row is table.means else None)
-    # Wide enough that no figure is ever cut short.
-    Console(markup=False, highlight=False, emoji=False, width=1000).print(grid)
+    header = [column.replace("_", " ") for column in columns]
+
+    def cell(row: Row, column: str) -> str:
+        figure = f"{row[column]:z.{DECIMALS.get(column, 3)}f}" if column in row else ""
+        return figure.rjust(len(column))
+
+    rows = (*table.sequences.items(), ("mean", table.means))
+    print_table(["sequence", *header], ([n, *(cell(row, c) for c in columns)] for n, row in rows))
     for name, value in table.others.items():
         print(f"{name.replace('_', ' ')}: {value:z.3f}")

@@ -144,7 +144,7 @@ def _placement(pose: Pose, size: tuple[int, ...], unit: int) -> NDArray[np.float
 
 
 def _read(name: str) -> Bytes:
-    return (read_image(photograph(name)) * np.array(TINTS.get(name, 1))).astype(np.uint8)
+    return np.asarray(read_image(photograph(name)) * np.array(TINTS.get(name, 1)), np.uint8)
 
 
 def _scaled(image: Bytes, factor: float) -> Bytes:

@@ -1,6 +1,6 @@
 """Run a workflow on annotated sequences, in one graph, and score its masks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,21 +8,19 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from c2f.computing import OnProgress, compute, leased, worker_count
+from c2f.computing import OnProgress, leased, worker_count
+from c2f.correcting import within
 from c2f.errors import InputError
 from c2f.job import AnyPath, Job
 from c2f.pipeline.cache import is_vacant
-from c2f.pipeline.errors import DamagedClip
 from c2f.pipeline.files import write_atomically
-from c2f.pipeline.graph import CLIP, clip_count
-from c2f.pipeline.plan import entry_of
 from c2f.result import Result
+from c2f.running import Runner, repairing
 from c2f.scoring.datasets import Annotated
 from c2f.scoring.scores import Score, on_all_cores, score
 from c2f.scoring.user import stroke_for
 from c2f.stages.arrays import Bools
 from c2f.stages.strokes import Correction
-from c2f.workflows.products import MAIN
 from c2f.workflows.workflow import Workflow
 
 
@@ -51,8 +49,10 @@ def evaluate(
         out, store = Path(scratch, "out"), cache or Path(scratch, "cache")
         trials = [Trial(s, Job.open(s.folder, chosen, out=out, cache=store)) for s in sequences]
         for strokes_left in range(corrections, -1, -1):
-            with leased([trial.job for trial in trials]):
-                scores = _scores(trials, workers, on_progress)
+            jobs = [trial.job for trial in trials]
+            with leased(jobs):
+                Runner(workers, on_progress=on_progress).fill(jobs)
+                scores = on_all_cores(Trial.score, trials, workers, on_progress)
                 if strokes_left:
                     trials = list(map(Trial.corrected, trials, scores, strict=True))
                 elif to:
@@ -68,54 +68,35 @@ class Trial:
     sequence: Annotated
     job: Job
 
-    def masks(self) -> Iterator[tuple[int, Bools]]:
-        for clip in range(clip_count(len(self.sequence.frames))):
-            for frame, mask in enumerate(self._read(MAIN, clip), clip * CLIP):
-                yield frame, mask > 0
-
     def score(self) -> Score:
-        scored = score(self.sequence, self.masks())
-        clips = range(clip_count(len(self.sequence.frames)))
-        confidence = np.concatenate([self._read("confidence", clip) for clip in clips], dtype=float)
-        return replace(
-            scored, confidence=confidence[list(scored.frames)], corrections=self.job.corrections
-        )
+        def read(result: Result) -> Score:
+            scored = score(self.sequence, _masks(result))
+            confidence = [result.at("masks", frame, "confidence") for frame in scored.frames]
+            return replace(scored, confidence=np.array(confidence, np.float64))
+
+        return replace(self._reading(read), corrections=self.job.corrections)
 
     def corrected(self, scored: Score) -> Trial:
         """With one more stroke, on the worst frame."""
         job, frame = self.job, scored.frames[scored.j.argmin()]
-        mask = self._read(MAIN, frame // CLIP)[frame % CLIP] > 0
-        if not (stroke := stroke_for(mask, self.sequence.truth(frame))):
+        mask, shot = self._reading(lambda result: (result.at("masks", frame), result.shot(frame)))
+        if not (stroke := stroke_for(mask > 0, self.sequence.truth(frame))):
             return self
-        result = Result(job.video, job.folder.path, job.cache.root, job.record(job.graph.nodes))
-        shot = result.shot(frame)
-        new = Correction(frame=frame, strokes=(stroke,), first=shot[0], last=shot[-1])
+        new = within(shot, job.video, Correction(frame=frame, strokes=(stroke,)))
         return replace(self, job=replace(job, corrections=(*job.corrections, new)))
 
     def save(self, folder: Path) -> None:
-        for frame, mask in self.masks():
+        for frame, mask in _masks(self.job.result()):
             _, png = cv2.imencode(".png", mask * np.uint8(255))
             write_atomically(folder / f"{self.sequence.frames[frame].stem}.png", png.tobytes())
 
-    def _read(self, array: str, clip: int) -> np.ndarray:
-        entry = entry_of(self.job.graph, "masks", self.job.cache.root)
-        try:
-            return entry.read(array, clip)
-        except DamagedClip:
-            entry.forget(clip)
-            _compute([self.job], 1, None)
-            return entry.read(array, clip)
+    def _reading[T](self, read: Callable[[Result], T]) -> T:
+        result = self.job.result()
+        return repairing(result, lambda: read(result), lambda: Runner(1).fill([self.job]))
 
 
-def _scores(trials: list[Trial], workers: int, on_progress: OnProgress | None) -> list[Score]:
-    _compute([trial.job for trial in trials], workers, on_progress)
-    return on_all_cores(Trial.score, trials, workers, on_progress)
-
-
-def _compute(jobs: list[Job], workers: int, on_progress: OnProgress | None) -> None:
-    for outcome in compute([(job, job.plan()) for job in jobs], workers, None, on_progress):
-        if outcome.error:
-            raise outcome.error
+def _masks(result: Result) -> Iterator[tuple[int, Bools]]:
+    return ((frame, result.at("masks", frame) > 0) for frame in result.video.frames)
 
 
 def _check(sequence: Annotated, to: Path | None, overwrite: bool) -> None:

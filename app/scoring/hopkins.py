@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from c2f.errors import InputError
 from c2f.stages.subspaces import SubspaceParams, cluster
 
 SUFFIX = "_truth.mat"
@@ -31,9 +32,9 @@ def score_hopkins(
 
     files = {path.name.removesuffix(SUFFIX): path for path in sorted(folder.glob(f"*/*{SUFFIX}"))}
     if not files:
-        raise ValueError(f"{folder} has no NAME/NAME{SUFFIX}; pass the folder of Hopkins155")
+        raise InputError(f"{folder} has no NAME/NAME{SUFFIX}; pass the folder of Hopkins155")
     if unknown := sorted(set(sequences) - files.keys()):
-        raise ValueError(f"{folder} has no set {', '.join(unknown)}; use its folders' names")
+        raise InputError(f"{folder} has no set {', '.join(unknown)}; use its folders' names")
     for name, path in files.items():
         if sequences and name not in sequences:
             continue
@@ -67,4 +68,4 @@ def _read(path: Path) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         content = loadmat(path, variable_names=("x", "s"))
         return content["x"][:2].transpose(1, 2, 0), content["s"].ravel().astype(np.intp)
     except (KeyError, MatReadError, OSError, ValueError) as error:
-        raise ValueError(f"{path} is not a Hopkins155 set; replace or remove it") from error
+        raise InputError(f"{path} is not a Hopkins155 set; replace or remove it") from error
