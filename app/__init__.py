@@ -7,7 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from c2f.correcting import correct as correct
+    from c2f.correcting import list_corrections as list_corrections
+    from c2f.correcting import undo as undo
     from c2f.errors import BAD_INPUT as BAD_INPUT
+    from c2f.inspection.examining import inspect as inspect
+    from c2f.inspection.pictures import picture as picture
     from c2f.job import Job as Job
     from c2f.render.compose import compose as compose
     from c2f.render.compose import composite_frame as composite_frame
@@ -23,6 +28,11 @@ if TYPE_CHECKING:
     from c2f.running import run as run
     from c2f.stages.clip import Clip as Clip
     from c2f.stages.parameters import Parameters as Parameters
+    from c2f.stages.strokes import Stroke as Stroke
+    from c2f.status import stage_status as stage_status
+    from c2f.sweeping import sweep as sweep
+    from c2f.upkeep import list_cache as list_cache
+    from c2f.upkeep import prune_cache as prune_cache
     from c2f.workflows.workflow import Workflow as Workflow
 
 _MODULES = {
@@ -36,13 +46,23 @@ _MODULES = {
     "Parameters": "stages.parameters",
     "Result": "result",
     "Runner": "running",
+    "Stroke": "stages.strokes",
     "Workflow": "workflows.workflow",
     "compose": "render.compose",
     "composite_frame": "render.compose",
+    "correct": "correcting",
     "cutout_frame": "render.export",
     "export": "render.export",
+    "list_corrections": "correcting",
+    "inspect": "inspection.examining",
+    "list_cache": "upkeep",
     "load": "running",
+    "picture": "inspection.pictures",
+    "prune_cache": "upkeep",
     "run": "running",
+    "stage_status": "status",
+    "sweep": "sweeping",
+    "undo": "correcting",
 }
 __all__ = list(_MODULES)
 

@@ -62,7 +62,7 @@ class ResultFolder:
         refuse_media_name(path)
         if not (blocker := next(p for p in (path, *path.parents) if p.exists())).is_dir():
             raise InputError(f"{blocker} is a file. Give --out a folder.")
-        if not (folder.record() or (path / WORK).is_dir() or is_vacant(path)):
+        if not (folder.record() or is_vacant(path) or (path / WORK).is_dir()):
             raise InputError(f"{path} holds other files. Give --out a new or empty folder.")
         if any(video.resolve().is_relative_to(path.resolve() / name) for name in PUBLISHED):
             raise InputError(f"A run would replace {video} itself. Choose another --out.")

@@ -1,5 +1,6 @@
 """Write a run's masks, preview and settings from the cache into the result folder."""
 
+import json
 import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 def publish(job: Job, plan: Plan, workers: int) -> None:
     """Make the folder describe this run. One that stopped before the masks leaves them be."""
     folder, record = job.folder, job.record(plan.steps)
-    text = f"{record.model_dump_json(indent=2)}\n".encode()
+    text = f"{json.dumps(record.model_dump(), indent=2)}\n".encode()
     settings = job.workflow.to_toml().encode()
     folder.claim()
     with folder.lock():
@@ -75,6 +76,7 @@ def _report_changes(old: Record, new: Record) -> None:
         if name in old.stages
         for change in differences(old.stages[name].params, stage.params)
     ]
+    changes += [f"{name} added" for name in new.stages if name not in old.stages]
     if old.workflow != new.workflow:
         changes.insert(0, f"workflow {old.workflow} → {new.workflow}")
     if changes:

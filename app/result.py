@@ -132,8 +132,10 @@ class Result:
     @cached_property
     def _table(self) -> dict[str, NDArray[np.float64]]:
         if published := self._published(self.folder / CONFIDENCE):
-            header, *rows = csv.reader(published.decode().splitlines())
-            return dict(zip(header, np.array(rows, np.float64).T, strict=True))
+            with suppress(ValueError):  # A spreadsheet may have saved it in its own way.
+                rows = list(csv.reader(published.decode().splitlines()))[1:]
+                _, _, area, confidence = np.array(rows, np.float64).T
+                return {"area": area, "confidence": confidence}
         frames = self.video.frames
         return {
             "area": np.array([self.at("masks", frame).mean() / 255 for frame in frames]),

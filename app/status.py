@@ -18,7 +18,7 @@ class StageStatus:
     """Why the clips that are not cached would run. Empty if there are none."""
 
 
-def status(job: Job) -> dict[str, StageStatus]:
+def stage_status(job: Job) -> dict[str, StageStatus]:
     """Compare the job's plan with the last run in its folder. This changes nothing on disk."""
     plan, records = job.plan(), job.folder.records()
     now = job.record(plan.steps)

@@ -74,7 +74,7 @@ def _users(cache: Cache) -> dict[Name, list[Path]]:
         for record in _records(folder):
             # A recorded cache that is not there may be this one, since moved.
             recorded = folder / record.cache
-            if not recorded.exists() or recorded.samefile(cache.root) or folder in known:
+            if not recorded.exists() or recorded.samefile(cache.root):
                 names |= {(name, stage.key) for name, stage in record.stages.items()}
                 names.add((VIDEOS, record.video.digest))
         for name in names:

@@ -35,7 +35,8 @@ def code_digest(*modules: str) -> str:
         elif (spec := _find(name)) and spec.origin and spec.origin.endswith(".py"):
             source = _source(name, spec)
             parts[name] = digest(source)
-            pending += _imports(source, spec.parent or "")
+            # The root names the whole API for type checkers, but imports none of it.
+            pending += () if name == "c2f" else _imports(source, spec.parent or "")
     return digest(parts)
 
 

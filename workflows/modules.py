@@ -89,6 +89,8 @@ def folder_of(module: ModuleType) -> str | None:
 def import_function(reference: str) -> Callable[..., object]:
     """The function that `module:function` names."""
     module_name, _, name = reference.partition(":")
+    if not all(part.isidentifier() for part in (*module_name.split("."), name)):
+        raise WorkflowError(f"Cannot import {reference!r}. Write it as module:function.")
     try:
         module = import_module(module_name)
     except (ImportError, SyntaxError) as error:

@@ -25,7 +25,8 @@ SUPPLIED = frozenset({"params", "clip", "video", "corrections", "carry"})
 class Wiring(Parameters):
     """A `[graph.NAME]` table of a workflow file."""
 
-    function: str = Field(pattern=r"^\w+(\.\w+)*:\w+$")
+    function: str
+    """As `module:function`."""
     product: str | None = None
     """A key of PRODUCTS. By default the stage's name if that is one, else "array"."""
     inputs: dict[str, str] = Field(default_factory=dict)
@@ -55,10 +56,8 @@ class Stage:
             raise unknown("product", str(wired.product), PRODUCTS)
         function = import_function(wired.function)
         params = validated(_model(function), values, name)
-        given = params.model_dump()
-        anchored = _replace_paths(given, lambda path: folder / path.expanduser())
-        if moved := {key: value for key, value in anchored.items() if value != given[key]}:
-            params = validated(type(params), {**values, **moved}, name)
+        if anchored := _with_paths_replaced(params, lambda path: folder / path.expanduser()):
+            params = validated(type(params), {**values, **anchored}, name)
         stage = cls(name, wired, function, params)
         if not stage.is_built_in:
             _ = stage.code  # Now, while the module of that name is sure to be this function's.
@@ -112,8 +111,8 @@ class Stage:
 
     def fingerprint(self, content: Callable[[Path], str]) -> dict[str, Any]:
         """The parameters as JSON, with each path replaced by a digest of what it holds."""
-        values = _replace_paths(self.params.model_dump(), content)
-        return dict(to_jsonable_python(values))
+        digests = _with_paths_replaced(self.params, content)
+        return self.params.model_dump(mode="json") | dict(to_jsonable_python(digests))
 
     def values(self) -> dict[str, Any]:
         return self.params.model_dump(mode="json", exclude_none=True)
@@ -123,6 +122,10 @@ def validated[M: BaseModel](model: type[M], values: Mapping[str, Any], section: 
     """Build a model, or say in one line which of the section's keys is wrong."""
     known = (f"{section}.{key}" for key in model.model_fields)
     _refuse_unknown("parameter", [f"{section}.{key}" for key in values], list(known))
+    for key, value in values.items():
+        # pydantic would read it as 0 or 1.
+        if isinstance(value, bool) and model.model_fields[key].annotation in (int, float):
+            raise WorkflowError(f"{section}.{key} cannot be {value}. Give a number.")
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -131,6 +134,8 @@ def validated[M: BaseModel](model: type[M], values: Mapping[str, Any], section: 
         if first["type"] == "missing":
             raise WorkflowError(f"{key} has no value. Give it one.") from error
         reason = first["msg"].removeprefix("Value error, ").rstrip(".")
+        if first["type"].endswith("_parsing") and "," in str(first["input"]):
+            reason = "Give one number, or try several with `c2f graph sweep`"
         if not first["loc"]:
             raise WorkflowError(f"The parameters of {section} conflict. {reason}.") from error
         raise WorkflowError(f"{key} cannot be {first['input']!r}. {reason}.") from error
@@ -140,6 +145,12 @@ def _refuse_unknown(kind: str, names: Collection[str], valid: Collection[str]) -
     for name in names:
         if name not in valid:
             raise unknown(kind, name, valid)
+
+
+def _with_paths_replaced(params: BaseModel, change: Callable[[Path], object]) -> dict[str, Any]:
+    """Those parameters whose values differ once each path in them is changed."""
+    given = params.model_dump()
+    return {key: new for key, new in _replace_paths(given, change).items() if new != given[key]}
 
 
 def _replace_paths(value: Any, change: Callable[[Path], object]) -> Any:

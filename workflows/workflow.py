@@ -143,7 +143,8 @@ class Workflow:
                 stages[name] = Stage.create(name, *changes, folder)
                 if name in ESSENTIAL and stages[name].product != name:
                     raise WorkflowError(f"The product of {name} must be {name!r}. Leave it out.")
-        return replace(self, stages=stages)._sorted()
+        needs_modules = not all(stage.is_built_in for stage in stages.values())
+        return Workflow(self.base, stages, self.modules if needs_modules else ())._sorted()
 
     def _sorted(self) -> Workflow:
         inputs = {name: self.inputs(name) for name in self.stages}
@@ -175,7 +176,13 @@ def _read(path: Path) -> tuple[Header, Tables]:
     except ValueError as error:
         raise WorkflowError(f"Not TOML in UTF-8: {error}. Correct it.") from error
     sections = {k: v for k, v in document.items() if isinstance(v, dict) and k != "graph"}
-    header = validated(Header, {k: document[k] for k in document if k not in sections}, "workflow")
+    for key in document.keys() - sections.keys() - Header.model_fields.keys():
+        name, dot, parameter = key.partition(".")
+        if not dot:
+            raise unknown("key", key, [*Header.model_fields, *_built_in("default").values()])
+        sections.setdefault(name, {})[parameter] = document[key]
+    own = {key: value for key, value in document.items() if key in Header.model_fields}
+    header = validated(Header, own, "workflow")
     if header.extends not in BUILT_IN:
         raise unknown("workflow to extend", header.extends, BUILT_IN)
     return header, sections

@@ -21,9 +21,11 @@ def complain(error: Exception, prefix: str = "") -> int:
 
 def _explain(error: Exception) -> tuple[str, int]:
     if isinstance(error, typer.TyperException):
+        stated = error.format_message()
+        stated += "" if stated.endswith((".", "?")) else "."
         context = getattr(error, "ctx", None)
         command = context.command_path if context else "c2f"
-        return f"{error.format_message()} See `{command} --help`.", BAD_INPUT_STATUS
+        return f"{stated} See `{command} --help`.", BAD_INPUT_STATUS
     from c2f.errors import BAD_INPUT
     from c2f.pipeline.errors import DamagedClip
 

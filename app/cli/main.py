@@ -1,6 +1,7 @@
 """The `c2f` command: its verbs, and how errors become exit statuses."""
 
 import gc
+import io
 import logging
 import os
 import signal
@@ -49,6 +50,8 @@ app.command()(demo)
 
 def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has no arrows.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Dask supplies the threads; BLAS would start its own on import, and they spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Searching the libraries' objects for garbage, as they load and at exit, slows short commands.
@@ -78,5 +81,7 @@ def execute(arguments: Sequence[str]) -> int:
 
 def _interrupt(*_: object) -> None:
     """Let the command remove its half-written files, but not wait for anything."""
-    threading.Timer(SECONDS_TO_TIDY, os._exit, [INTERRUPTED]).start()
+    deadline = threading.Timer(SECONDS_TO_TIDY, os._exit, [INTERRUPTED])
+    deadline.daemon = True
+    deadline.start()
     raise KeyboardInterrupt

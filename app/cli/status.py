@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 
 from c2f.cli import options
 from c2f.cli.display import console, print_table, size_text
@@ -27,18 +26,18 @@ def status(
     from c2f.folder import ResultFolder
     from c2f.job import Job
     from c2f.running import last_job
-    from c2f.status import status
+    from c2f.status import stage_status
 
     if any(each is not None for each in (workflow, settings, start, end, fps)):
         chosen = workflow or "default", options.parse_settings(settings)
         job = Job.open(video, *chosen, out=out, cache=cache, start=start, end=end, fps=fps)
         console.print(f"Comparing these arguments with {job.folder.path}.")
     else:
-        latest = next(iter(ResultFolder.of(Path(video), out).records()), None)
+        latest = next(iter(ResultFolder.of(video, out).records()), None)
         job = last_job(video, out=out, cache=cache, record=latest)
         basis = "Using the last run's settings in" if latest else "There is no run yet in"
         console.print(f"{basis} {job.folder.path}.")
-    stages = status(job)
+    stages = stage_status(job)
     if as_json:
         documents = {name: asdict(stage) for name, stage in stages.items()}
         print(json.dumps({"frames": len(job.video.frames), "stages": documents}))
