@@ -106,6 +106,8 @@ def import_function(reference: str) -> Callable[..., object]:
             f"{reference} has no source file, so c2f could not tell when it changes. "
             "Define it in a .py file."
         )
+    if module_name == "__main__" and not hasattr(module, name):
+        raise WorkflowError(f"{name} is defined in another script. Move it into a module.")
     if module_name == "__main__" and _written_since_start(file, CLOCK_SLACK):
         raise WorkflowError(f"{file} was edited while it ran. Start it again.")
     function: Callable[..., object] | None = getattr(module, name, None)

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,6 +16,15 @@ FROM_HELPER = """
 def level(frames):
     from helper import LEVEL
     return np.full(len(frames), LEVEL)
+"""
+SELF_EDITING = """
+import os, time, c2f
+def level(frames): return frames
+workflow = c2f.Workflow.load().with_stage("level", level)
+print("accepted")
+time.sleep(2)
+os.utime(__file__)
+workflow.set({})
 """
 
 
@@ -85,6 +95,14 @@ def test_a_module_edited_after_the_user_imported_it_is_read_again(level, tmp_pat
     (tmp_path / "theirs.py").write_text(source.format(2), encoding="utf-8")
     assert level(c2f.Workflow.load().with_stage("level", function)) == (2, 2)
     del sys.modules["theirs"]
+
+
+def test_a_script_that_is_edited_while_it_runs_is_refused(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(SELF_EDITING, encoding="utf-8")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
+    assert done.stdout == "accepted\n"
+    assert "was edited while it ran" in done.stderr
 
 
 def test_a_changed_default_counts(level, tmp_path):
