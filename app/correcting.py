@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.computing import OnProgress, compute, leased
+from c2f.computing import OnProgress, leased, worker_count
 from c2f.corrections import check, editing
 from c2f.errors import InputError
 from c2f.job import AnyPath, Job
@@ -50,7 +50,7 @@ def correct(
     an image or an (H, W) array for the whole frame. Strokes and dots lie on top of it.
     """
     job = last_job(video, out=out, cache=cache)
-    expected = expected_result(job)
+    expected = job.result()
     expected.row(frame)
     radius = usual_radius(job.video.size) if radius is None else radius
     dots = [_dot("keep", point, radius) for point in keep]
@@ -59,14 +59,13 @@ def correct(
     correction = Correction(frame=frame, strokes=(*strokes, *dots), mask=runs)
     check(correction, job.video)
     _warn_if_changed(job)
+    runner = Runner(worker_count(workers), on_progress=on_progress)
     with leased([job]):
-        [outcome] = compute([(job, job.plan("shots"))], workers, on_progress=on_progress)
-        if outcome.error:
-            raise outcome.error
+        [for_the_shot] = runner.fill([job], "shots")
         job = added(job, within(expected.shot(frame), job.video, correction))
         log.info("Saved correction %d in %s.", len(job.corrections), job.folder.path)
-        result = Runner(workers, on_progress=on_progress).run(job)
-    for name, earlier in outcome.stages.items():
+        result = runner.run(job)
+    for name, earlier in for_the_shot.items():
         result.report[name].computed += earlier.computed
         result.report[name].cached -= earlier.computed
         result.report[name].seconds += earlier.seconds
@@ -85,7 +84,7 @@ def undo(
     job = last_job(video, out=out, cache=cache)
     if not job.corrections:
         raise InputError(f"{job.folder.path} has no correction to undo. Is it the right --out?")
-    runner, newest = Runner(workers, on_progress=on_progress), job.corrections[-1]
+    runner, newest = Runner(worker_count(workers), on_progress=on_progress), job.corrections[-1]
     _warn_if_changed(job)
     job = removed(job, newest)
     log.info("Undid the correction on frame %d in %s.", newest.frame, job.folder.path)
@@ -120,12 +119,6 @@ def within(shot: range, video: Video, correction: Correction) -> Correction:
     first = 0 if shot[0] == video.frames[0] else shot[0]
     last = None if shot[-1] == video.frames[-1] else shot[-1]
     return correction.model_copy(update={"first": first, "last": last})
-
-
-def expected_result(job: Job) -> Result:
-    """What the job will give. Its clips can be read as they arrive in the cache."""
-    stages = [name for name, clips in job.graph.digests.items() if clips]
-    return Result(job.video, job.folder.path, job.cache.root, job.record(stages))
 
 
 def repeats_last_run(job: Job) -> bool:

@@ -4,6 +4,7 @@ import logging
 from threading import Condition
 
 from c2f.errors import BAD_INPUT
+from c2f.pipeline.errors import DamagedClip
 
 log = logging.getLogger(__name__)
 
@@ -28,5 +29,7 @@ def message_for(error: Exception) -> str:
     """A line for the page. What may be a bug also goes to the terminal."""
     if isinstance(error, (*BAD_INPUT, OSError)):
         return str(error)
+    if isinstance(error, DamagedClip):
+        return f"Cannot go on: {error}. Update the masks."
     log.error("Unexpected error", exc_info=error)
     return f"{type(error).__name__}: {error}. The terminal has the details."

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from c2f.job import Job
+from c2f.pipeline.errors import DamagedClip
 from c2f.pipeline.graph import CLIP
 from c2f.result import Result
 from c2f.stages.arrays import Bytes
@@ -23,7 +24,7 @@ class Masks:
             key = saved.stage("masks").key
             digests = job.graph.digests["masks"].values()
             self.versions = [each if key == job.graph.keys["masks"] else key for each in digests]
-            with suppress(FileNotFoundError):
+            with suppress(DamagedClip):
                 self.confidence[:] = saved.confidence
 
     def at(self, frame: int) -> Bytes | None:

@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from c2f.errors import BAD_INPUT, InputError
+from c2f.pipeline.errors import DamagedClip
 from c2f.stages.strokes import Correction, Stroke
 from c2f.viewer import state
 from c2f.viewer.changes import message_for
@@ -120,7 +121,7 @@ def create_app(session: Session, backgrounds: Backgrounds) -> FastAPI:
             raise InputError("There is no export to download. Make one first.")
         return FileResponse(export.path, filename=export.path.name)
 
-    for kind in (*BAD_INPUT, OSError, RequestValidationError, Exception):
+    for kind in (*BAD_INPUT, OSError, DamagedClip, RequestValidationError, Exception):
         app.add_exception_handler(kind, _failure)
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain.
     app.mount("/", StaticFiles(directory=STATIC, html=True, follow_symlink=True))

@@ -8,7 +8,6 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from c2f.errors import InputError
 from c2f.inspection.drawing import overlay
 from c2f.inspection.pictures import picture
 from c2f.media.video import Video
@@ -78,10 +77,10 @@ class Screen:
         is_coming = self.session.is_busy
         try:
             return picture(self.session.shown, wanted.stage, wanted.frame)
-        except DamagedClip as error:
+        except DamagedClip:
             if is_coming:
                 return None
-            raise InputError(f"Cannot show that: {error}. Update the masks.") from error
+            raise
 
     def _rendered(self, wanted: Wanted, mask: Bytes) -> Bytes:
         from c2f.render.compose import draw_composite, elapsed

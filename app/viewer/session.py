@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import RLock
 
 from c2f import corrections
-from c2f.correcting import added, expected_result, removed, repeats_last_run, within
+from c2f.correcting import added, removed, repeats_last_run, within
 from c2f.errors import InputError
 from c2f.folder import RECORD, SETTINGS
 from c2f.job import Job
@@ -88,7 +88,7 @@ class Session:
         with self.lock:
             self.shown.row(frame)
             if job is not self.job or not self.update:
-                self.job, self.shown = job, expected_result(job)
+                self.job, self.shown = job, job.result()
             self.cancel()
             self.is_outdated, self.error = False, None
             self.update = Update(
@@ -134,7 +134,7 @@ class Session:
     def _load(self) -> None:
         job = last_job(self._video, out=self._out, cache=self._cache)
         saved = last_result(self._video, out=self._out, cache=self._cache)
-        self.job, self.shown = job, saved or expected_result(job)
+        self.job, self.shown = job, saved or job.result()
         self.masks = Masks(job, saved)
         self.update, self.error = None, None
         self.is_outdated = not repeats_last_run(job)

@@ -49,6 +49,7 @@ def state(session: Session) -> dict[str, Any]:
                 name: {"key": stage.key, "clips": len(stage.only or range(clips))}
                 | ({"left": left[name]} if name in left else {})
                 for name, stage in session.shown.record.stages.items()
+                if stage.only != []
             },
             "values": job.workflow.values(),
             "corrections": [

@@ -53,7 +53,7 @@ function section({ name, controls, reruns }) {
 function summarise() {
   const { status, stages } = store.server;
   const running = Object.keys(stages).filter((name) => "left" in stages[name]).join(", ");
-  if (status === "computing" && running) return `Running ${running}. The rest is cached.`;
+  if (status === "computing" && running) return `Running ${running}.`;
   if (affected.length) return `A change here reruns ${affected.join(", ")}.`;
   return `Workflow: ${video.workflow}. Changes are saved to settings.toml with their masks.`;
 }

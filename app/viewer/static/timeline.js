@@ -29,7 +29,7 @@ function paintRuler(context) {
   for (let tick = Math.ceil(start / step); tick * step <= end; tick++) {
     const x = xOf(video.first + video.times.findIndex((time) => time >= tick * step - 1e-3));
     context.fillRect(Math.round(x), 6, 1, 9);
-    context.fillText(clock(tick * step, step < 1 ? 1 : 0), x + 5, 13);
+    if (x < span() - 30) context.fillText(clock(tick * step, step < 1 ? 1 : 0), x + 5, 13);
   }
 }
 
