@@ -1,0 +1,1 @@
+"""Time, memory and cache size. Run `python -m benchmarks --help`."""
