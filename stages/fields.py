@@ -1,6 +1,7 @@
 """Read stored optical flow, and move pictures along it."""
 
 from functools import lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,17 +13,26 @@ NEXT, PREVIOUS = 0, 1
 STEPS_A_PIXEL = 32
 
 
-def resized[T: np.generic](picture: NDArray[T], size: Size) -> NDArray[T]:
+def halved(size: Size) -> Size:
+    return size[0] // 2, size[1] // 2
+
+
+def resized(picture: NDArray[Any], size: Size) -> NDArray[Any]:
     """Averaged when it shrinks, interpolated when it grows."""
     if size_of(picture) == size:
         return picture
     how = cv2.INTER_AREA if size[0] < picture.shape[1] else cv2.INTER_LINEAR
-    return cv2.resize(picture, size, interpolation=how)  # type: ignore[call-overload,no-any-return]
+    return cv2.resize(picture, size, interpolation=how)
 
 
 def field(stored: Flow, size: Size, scale: float = 1) -> Floats:
     """One frame's flow one way, on a grid of `size`, in working pixels times `scale`."""
     return resized(stored * np.float32(scale / STEPS_A_PIXEL), size)
+
+
+def camera_field(coefficients: Floats, size: Size, scale: float = 1) -> Floats:
+    """The same for the camera's flow."""
+    return quadratic_terms(size) @ (coefficients * np.float32(scale))
 
 
 @lru_cache(maxsize=8)
@@ -33,10 +43,19 @@ def positions(size: Size) -> Floats:
     return grid
 
 
-def fetched[T: np.generic](other: NDArray[T], towards: Floats) -> NDArray[T]:
+@lru_cache(maxsize=8)
+def quadratic_terms(size: Size) -> Floats:
+    """(h, w, 6): 1, x, y, x², xy and y², where x and y run from -1 to 1 across the frame."""
+    x, y = np.moveaxis((2 * positions(size) + 1) / size - 1, -1, 0)
+    terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1).astype(np.float32)
+    terms.flags.writeable = False
+    return terms
+
+
+def fetched(other: NDArray[Any], towards: Floats) -> NDArray[Any]:
     """Another frame's picture as seen from the frame whose flow `towards` it is given."""
-    places = towards + positions(size_of(towards))
-    return cv2.remap(other, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
+    how = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    return cv2.remap(other, towards, None, how, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
 
 
 def length(vectors: Floats) -> Floats:

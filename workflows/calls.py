@@ -14,7 +14,7 @@ from c2f.pipeline.graph import Read, clips_of, frames_of
 from c2f.stages.clip import Clip
 from c2f.stages.strokes import Correction
 from c2f.workflows.footage import Footage
-from c2f.workflows.products import MAIN, Layout, checked
+from c2f.workflows.products import MAIN, PRODUCTS, STATE, Layout, checked
 from c2f.workflows.stage import Stage
 
 
@@ -36,12 +36,13 @@ class Call:
             arguments[argument] = values = read(source, array)
             if values is not None:
                 layout.bind(values.shape[1:], lengths)
+        carried = STATE if STATE in PRODUCTS[stage.product] else MAIN
         supplied = {
             "params": stage.params,
             "clip": clip,
             "video": partial(video.read, clip.frames[clip.own]),
             "corrections": self.corrections.get(number, ()),
-            "carry": read(stage.name, MAIN) if stage.wiring.scan else None,
+            "carry": read(stage.name, carried) if stage.wiring.scan else None,
         }
         arguments |= {name: value for name, value in supplied.items() if name in stage.arguments}
         _check_code(stage)

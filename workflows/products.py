@@ -10,6 +10,8 @@ from c2f.pipeline.graph import Per
 from c2f.workflows.errors import WorkflowError
 
 MAIN = "data"
+STATE = "state"
+"""The array, if a scan's product has one, that the next clip gets as `carry` instead of MAIN."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,34 @@ PRODUCTS: dict[str, dict[str, Layout]] = {
     "supervoxels": {MAIN: Layout("h w", "uint16", "Labels, counted from 0 in each clip.")},
     "trimap": {MAIN: Layout("h w", "uint8", "0 background, 1 foreground, 2 undetermined.")},
     "probability": {MAIN: Layout("h w", "uint8", "That a pixel is the subject, from 0 to 255.")},
-    "edits": {MAIN: Layout("h w", "int8", "How strongly corrections keep (127) or drop (-127).")},
+    "camera": {
+        MAIN: Layout(
+            "2 6 2",
+            "float32",
+            "The camera's flow to the next frame, then to the previous, in working pixels: "
+            "coefficients of 1, x, y, x², xy and y², where x and y run from -1 to 1.",
+        )
+    },
+    "motion": {
+        MAIN: Layout("half_h half_w", "uint8", "That a pixel moves by itself, from 0 to 255.")
+    },
+    "regions": {
+        MAIN: Layout(
+            "65536 10",
+            "float32",
+            "For each supervoxel: voxels, mean frame, x, y, L, a, b, texture and odds of motion, "
+            "and its trajectory group or -1. Unused rows have no voxels.",
+            "clip",
+        )
+    },
+    "pauses": {
+        MAIN: Layout("half_h half_w", "uint8", "That a pixel is a subject at rest, up to 255."),
+        STATE: Layout(None, "float32", "What the next clip goes on from.", "clip"),
+    },
+    "edits": {
+        MAIN: Layout("h w", "int8", "How strongly corrections keep (127) or drop (-127)."),
+        STATE: Layout(None, "float32", "What the next clip goes on from.", "clip"),
+    },
     "grabcut": {
         MAIN: Layout("h w", "uint8", "255 on the subject, else 0."),
         "confidence": CONFIDENCE,

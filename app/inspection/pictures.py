@@ -12,7 +12,7 @@ from c2f.inspection import drawing
 from c2f.pipeline.graph import CLIP
 from c2f.result import Result
 from c2f.stages.arrays import Bytes, size_of
-from c2f.stages.fields import NEXT, PREVIOUS, field, length
+from c2f.stages.fields import NEXT, PREVIOUS, camera_field, field, length
 from c2f.workflows.products import MAIN
 
 YELLOW, GREEN, RED = (255, 225, 40), (40, 220, 90), (240, 50, 50)
@@ -64,6 +64,11 @@ def _flow(view: View) -> Bytes:
     vectors = field(stored[PREVIOUS], size, -1) if is_last else field(stored[NEXT], size)
     fastest = np.percentile(length(vectors[::4, ::4]), 99)
     return drawing.flow_colours(vectors, max(float(fastest), LEAST_FULL_SPEED))
+
+
+def _camera(view: View) -> Bytes:
+    vectors = camera_field(view.values()[NEXT], size_of(view.backdrop()))
+    return drawing.flow_colours(vectors, max(float(length(vectors).max()), LEAST_FULL_SPEED))
 
 
 def _shots(view: View) -> Bytes:
@@ -149,6 +154,9 @@ PAINTERS: dict[str, Callable[[View], Bytes]] = {
     "ssc": _groups,
     "supervoxels": _supervoxels,
     "trimap": _trimap,
+    "camera": _camera,
+    "motion": _probability,
+    "pauses": _probability,
     "probability": _probability,
     "edits": _edits,
     "grabcut": _cut,
