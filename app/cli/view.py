@@ -9,6 +9,8 @@ import typer
 from c2f.cli import options
 from c2f.cli.display import console
 
+SECONDS_TO_OPEN = 2
+
 
 def view(
     video: options.VideoOption,
@@ -24,6 +26,7 @@ def view(
     import webbrowser
 
     from c2f.viewer.server import serving
+    from c2f.viewer.update import warm_up
 
     with serving(video, out=out, cache=cache, workers=workers, port=port) as viewer:
         folder, saved = viewer.session.job.folder.path, viewer.session.masks.saved
@@ -32,5 +35,7 @@ def view(
         print(viewer.url, flush=True)
         if browser:
             Thread(target=webbrowser.open, args=[viewer.url], daemon=True).start()
+        time.sleep(SECONDS_TO_OPEN)
+        warm_up()
         while True:
             time.sleep(3600)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from c2f.errors import InputError
 from c2f.workflows.workflow import Workflow
@@ -13,13 +13,14 @@ type Control = dict[str, Any]
 
 def controls(model: type[BaseModel]) -> dict[str, Control]:
     """Each field's JSON schema, with optional values and enumerations spelt out in place."""
-    schema = model.model_json_schema()
+    schema = model.model_json_schema(by_alias=False)
     flat = {}
     for name, spec in schema["properties"].items():
         choices = [each for each in spec.get("anyOf", []) if each.get("type") != "null"]
         inner = choices[0] if len(choices) == 1 else spec
         referred = schema.get("$defs", {}).get(inner.get("$ref", "").rpartition("/")[2], {})
-        flat[name] = referred | inner | spec | {"readOnly": _names_a_path(spec)}
+        whole = TypeAdapter[Any](model.model_fields[name].annotation or Any).json_schema()
+        flat[name] = referred | inner | spec | {"readOnly": _names_a_path(whole)}
     return flat
 
 

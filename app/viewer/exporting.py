@@ -14,7 +14,7 @@ from c2f.render.backgrounds import Background
 from c2f.result import Result
 from c2f.stages.parameters import Parameters
 from c2f.viewer.changes import message_for
-from c2f.viewer.look import Look
+from c2f.viewer.look import Backgrounds, Look
 from c2f.viewer.session import Session
 from c2f.viewer.update import Cancelled
 
@@ -43,9 +43,6 @@ class Export:
     def is_running(self) -> bool:
         return self.status in ("waiting", "writing")
 
-    def start(self) -> None:
-        Thread(target=self._run, name="c2f-export", daemon=True).start()
-
     def cancel(self) -> None:
         self._cancelled.set()
 
@@ -53,7 +50,7 @@ class Export:
         name = self.path.name if self.path else None
         return {"status": self.status, "progress": self.progress, "name": name, "error": self.error}
 
-    def _run(self) -> None:
+    def run(self) -> None:
         try:
             while self.session.is_busy:
                 if self._cancelled.wait(0.05):
@@ -100,6 +97,35 @@ class Export:
         if (progress := round(done / total, 2)) != self.progress:
             self.progress = progress
             self.session.changes.announce()
+
+
+class Exports:
+    """One at a time."""
+
+    def __init__(self, session: Session, backgrounds: Backgrounds) -> None:
+        self.latest: Export | None = None
+        self._session, self._backgrounds = session, backgrounds
+        self._thread: Thread | None = None
+
+    def start(self, order: Order) -> None:
+        with self._session.lock:
+            if self.latest and self.latest.is_running:
+                raise InputError("An export is under way. Wait for it, or cancel it.")
+            behind = self._backgrounds.chosen(order.look) if order.kind == "composite" else ""
+            self.latest = Export(self._session, order, behind)
+            self._thread = Thread(target=self.latest.run, name="c2f-export", daemon=True)
+            self._thread.start()
+        self._session.changes.announce()
+
+    def cancel(self) -> None:
+        if self.latest:
+            self.latest.cancel()
+
+    def close(self) -> None:
+        """Let an unfinished export remove its files."""
+        self.cancel()
+        if self._thread:
+            self._thread.join()
 
 
 def _vacant_path(result: Result, order: Order) -> Path:

@@ -15,7 +15,7 @@ from c2f.pipeline.errors import DamagedClip
 from c2f.stages.strokes import Correction, Stroke
 from c2f.viewer import state
 from c2f.viewer.changes import message_for
-from c2f.viewer.exporting import Export, Order
+from c2f.viewer.exporting import Exports, Order
 from c2f.viewer.look import Backgrounds
 from c2f.viewer.screen import Screen, Wanted, encode
 from c2f.viewer.session import Session
@@ -27,14 +27,14 @@ POLL_SECONDS = 0.5
 Frame = Annotated[int, Body(embed=True, ge=0, description="The frame on screen.")]
 
 
-def create_app(session: Session, backgrounds: Backgrounds) -> FastAPI:
+def create_app(session: Session, backgrounds: Backgrounds, exports: Exports) -> FastAPI:
     app = FastAPI(openapi_url=None)
     screen = Screen(session, backgrounds)
-    export: Export | None = None
 
     def now() -> JSONResponse:
+        current, export = state.state(session), exports.latest
         extras = {"export": export and export.describe(), "upload": backgrounds.name}
-        return JSONResponse(state.state(session) | extras)
+        return JSONResponse(current | extras)
 
     @app.get("/api/setup")
     def setup() -> Response:
@@ -99,27 +99,20 @@ def create_app(session: Session, backgrounds: Backgrounds) -> FastAPI:
 
     @app.post("/api/export")
     def start_export(order: Order) -> Response:
-        nonlocal export
-        with session.lock:
-            if export and export.is_running:
-                raise InputError("An export is under way. Wait for it, or cancel it.")
-            behind = backgrounds.chosen(order.look) if order.kind == "composite" else ""
-            export = Export(session, order, behind)
-            export.start()
-        session.changes.announce()
+        exports.start(order)
         return now()
 
     @app.post("/api/export/cancel")
     def cancel_export() -> Response:
-        if export:
-            export.cancel()
+        exports.cancel()
         return now()
 
     @app.get("/api/export/file")
     def download() -> Response:
-        if not (export and export.path and export.path.is_file()):
+        path = exports.latest and exports.latest.path
+        if not (path and path.is_file()):
             raise InputError("There is no export to download. Make one first.")
-        return FileResponse(export.path, filename=export.path.name)
+        return FileResponse(path, filename=path.name)
 
     for kind in (*BAD_INPUT, OSError, DamagedClip, RequestValidationError, Exception):
         app.add_exception_handler(kind, _failure)

@@ -1,6 +1,5 @@
 """Serve the viewer for one video on this machine's loopback address."""
 
-import logging
 import secrets
 import socket
 from collections.abc import Iterator
@@ -13,12 +12,11 @@ import uvicorn
 
 from c2f.computing import worker_count
 from c2f.errors import InputError
+from c2f.viewer.exporting import Exports
 from c2f.viewer.guard import Guard
 from c2f.viewer.look import Backgrounds
 from c2f.viewer.routes import create_app
 from c2f.viewer.session import Session
-
-log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 
@@ -40,28 +38,25 @@ def serving(
     port: int = 0,
 ) -> Iterator[Viewer]:
     """Serve in the background until the block ends. Port 0 is any that is free."""
-    worker_count(workers)
-    with _listen(port) as listener:
-        session, token = Session(video, out, cache, workers), secrets.token_urlsafe(24)
-        with closing(Backgrounds(session.job.folder)) as backgrounds:
-            app = Guard(create_app(session, backgrounds), token)
-            config = uvicorn.Config(
-                app, lifespan="off", ws="none", log_config=None, log_level="critical"
-            )
-            server = uvicorn.Server(config)
-            thread = Thread(target=server.run, args=([listener],), name="c2f-viewer", daemon=True)
-            thread.start()
-            try:
-                yield Viewer(f"http://{HOST}:{listener.getsockname()[1]}/{token}/", session)
-            finally:
-                session.cancel()
-                if session.is_busy:
-                    log.warning(
-                        "The masks were not finished. Corrections are saved; "
-                        "parameters changed since the last finished masks are not."
-                    )
-                server.should_exit = server.force_exit = True
-                thread.join()
+    threads, token = worker_count(workers), secrets.token_urlsafe(24)
+    with (
+        _listen(port) as listener,
+        closing(Session(video, out, cache, threads)) as session,
+        closing(Backgrounds(session.job.folder)) as backgrounds,
+        closing(Exports(session, backgrounds)) as exports,
+    ):
+        app = Guard(create_app(session, backgrounds, exports), token)
+        config = uvicorn.Config(
+            app, lifespan="off", ws="none", log_config=None, log_level="critical"
+        )
+        server = uvicorn.Server(config)
+        thread = Thread(target=server.run, args=([listener],), name="c2f-viewer", daemon=True)
+        thread.start()
+        try:
+            yield Viewer(f"http://{HOST}:{listener.getsockname()[1]}/{token}/", session)
+        finally:
+            server.should_exit = server.force_exit = True
+            thread.join()
 
 
 def _listen(port: int) -> socket.socket:

@@ -1,5 +1,6 @@
 """One video in the viewer: what is shown, and the edits that change it."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -21,6 +22,8 @@ from c2f.viewer.controls import refuse_paths
 from c2f.viewer.masks import Masks
 from c2f.viewer.update import Resources, Update
 
+log = logging.getLogger(__name__)
+
 
 class Session:
     """Shows the last run as it is. Only an edit, or the lack of any run, starts computing."""
@@ -36,9 +39,7 @@ class Session:
     error: str | None
     _stamps: dict[Path, int | None]
 
-    def __init__(
-        self, video: Path, out: Path | None, cache: Path | None, workers: int | None
-    ) -> None:
+    def __init__(self, video: Path, out: Path | None, cache: Path | None, workers: int) -> None:
         self.changes, self.resources, self.lock = Changes(), Resources(workers), RLock()
         self.loads = 0
         """How often the video and the result folder have been read."""
@@ -89,7 +90,8 @@ class Session:
             self.shown.row(frame)
             if job is not self.job or not self.update:
                 self.job, self.shown = job, job.result()
-            self.cancel()
+            if self.update:
+                self.update.cancel()
             self.is_outdated, self.error = False, None
             self.update = Update(
                 job, frame, self.resources, self._on_masks, self._on_saved, self.changes.announce
@@ -97,9 +99,20 @@ class Session:
             self.update.start()
         self.changes.announce()
 
-    def cancel(self) -> None:
+    def close(self) -> None:
+        """Stop computing, and say what that leaves undone."""
         if self.update:
             self.update.cancel()
+        if self.is_busy and self.masks.saved:
+            stages = self.masks.saved.record.stages
+            changes = [
+                f"{name}.{key}={value}"
+                for name, stage in self.job.workflow.stages.items()
+                for key, value in stage.values().items()
+                if name in stages and stages[name].params.get(key) != value
+            ]
+            lost = f" Not saved: {', '.join(changes)}." if changes else ""
+            log.warning("The masks are still those from before the last edit.%s", lost)
 
     @property
     def is_busy(self) -> bool:

@@ -14,7 +14,7 @@ from c2f.result import Result
 from c2f.running import Runner
 from c2f.viewer.changes import message_for
 
-QUIET_SECONDS = 0.7
+QUIET_SECONDS = 1.5
 """Saving cannot be cancelled and would slow the next stroke, so it waits for a pause."""
 
 type Status = Literal["computing", "saving", "saved", "failed"]
@@ -24,11 +24,19 @@ class Cancelled(Exception):
     """Raised from a progress callback, to stop work that nobody wants any more."""
 
 
+def warm_up() -> None:
+    """Load what any computing needs, while the user looks for the place to draw."""
+    import dask.threaded  # noqa: F401
+    import numba
+
+    numba.njit(lambda value: value)(0)
+
+
 @dataclass(frozen=True)
 class Resources:
     """What the updates of one session share."""
 
-    workers: int | None
+    workers: int
     saved_masks: Lock = field(default_factory=Lock)
     """Held while the result folder's masks are replaced or exported."""
     turns: Semaphore = field(default_factory=partial(Semaphore, 2))
@@ -99,7 +107,8 @@ class Update:
         self._cancelled.wait(QUIET_SECONDS)
         with self.resources.saved_masks:
             self._stop_if_cancelled()
-            self.on_saved(self, Runner(self.resources.workers).run(self.job))
+            leaving_one_free = Runner(max(self.resources.workers - 1, 1))
+            self.on_saved(self, leaving_one_free.run(self.job))
         self.status = "saved"
 
     def _stop_if_cancelled(self) -> None:

@@ -5,6 +5,7 @@ import tomllib
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
+from queue import SimpleQueue
 from threading import Event
 
 import httpx
@@ -277,3 +278,28 @@ def test_the_command_refuses_a_missing_video_and_a_taken_port(cli, page):
     assert "Cannot read" in cli("view --no-browser --video absent.mp4", status=2).err
     port = page.base_url.port
     assert "is taken" in cli(f"view --no-browser --video disc.mp4 --port {port}", status=2).err
+
+
+def test_the_command_serves_the_address_that_it_prints_and_opens(cli, finished, monkeypatch):
+    addresses, replies = SimpleQueue(), []
+
+    def visit_and_stop():
+        replies.append(httpx.get(addresses.get(timeout=120), trust_env=False))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("webbrowser.open", addresses.put)
+    monkeypatch.setattr("c2f.cli.view.SECONDS_TO_OPEN", 0)
+    monkeypatch.setattr("c2f.viewer.update.warm_up", visit_and_stop)
+    printed = cli("view --video disc.mp4", status=130).out
+    assert [(f"{reply.url}\n", reply.status_code) for reply in replies] == [(printed, 200)]
+
+
+def test_stopping_early_names_the_parameters_that_are_lost(finished, caplog):
+    with_stage(finished, "level: int = 1", "pass")
+    with opened(finished) as page:
+        page.session.resources.saved_masks.acquire()
+        page.api("set", frame=0, settings={"own.level": 2})
+    page.session.resources.saved_masks.release()
+    assert page.session.update.ended.wait(120)
+    assert "Not saved: own.level=2." in caplog.text
+    assert c2f.load(finished).stage("own").params == {"level": 1}

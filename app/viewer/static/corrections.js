@@ -29,6 +29,12 @@ export function resizeBrush(direction) {
   change({ radius: clamp(store.radius + step, 1, WIDEST) });
 }
 
+function summary({ strokes }) {
+  if (!strokes.length) return "whole mask";
+  const kinds = [...new Set(strokes.map(({ kind }) => kind))].join(" and ");
+  return `${kinds} ${strokes.some(({ points }) => points.length > 1) ? "stroke" : "point"}`;
+}
+
 function row(correction, index) {
   const { frame, text } = correction;
   const jump = element(
@@ -36,7 +42,7 @@ function row(correction, index) {
     { className: "jump", title: text, disabled: !isInRange(frame), onclick: () => seek(frame) },
     element("span", { className: kindOf(correction) }, "◆"),
     element("b", {}, `Frame ${frame}`),
-    element("span", { className: "text" }, text),
+    element("span", { className: "text" }, summary(correction)),
   );
   const remove = iconButton("close", "Delete this correction", () => edit("undo", () => ({ index })));
   return element("li", { ariaCurrent: frame === store.frame }, jump, remove);

@@ -48,19 +48,23 @@ function pan(byX, byY) {
 
 const other = (kind) => (kind === "keep" ? "drop" : "keep");
 
-function paintStroke(context, { kind, points, radius }) {
-  Object.assign(context, { strokeStyle: colour(kind), lineWidth: 2 * radius });
-  context.beginPath();
-  // The small offset makes a dot of a single point.
-  context.moveTo(points[0][0] + 0.49, points[0][1] + 0.5);
-  for (const [x, y] of points) context.lineTo(x + 0.5, y + 0.5);
-  context.stroke();
+/** Stroke the current path in a brush's colour, with a dark rim that shows it on any picture. */
+function rimmed(context, kind, width, rim) {
+  Object.assign(context, { strokeStyle: "#000a", lineWidth: width + rim }).stroke();
+  Object.assign(context, { strokeStyle: colour(kind), lineWidth: width }).stroke();
 }
 
-function paintCorrections(context, corrections, opacity) {
-  Object.assign(context, { globalAlpha: opacity, lineCap: "round", lineJoin: "round" });
-  for (const { frame, strokes } of corrections) {
-    if (frame === store.shown.frame) for (const stroke of strokes) paintStroke(context, stroke);
+/** Wet ink is as wide as the brush. Once the mask shows its effect, a thin line is left. */
+function paintCorrections(context, corrections, isWet, scale) {
+  Object.assign(context, { globalAlpha: isWet ? 0.75 : 1, lineCap: "round", lineJoin: "round" });
+  const here = [...corrections].filter(({ frame }) => frame === store.shown.frame);
+  for (const { kind, points, radius } of here.flatMap(({ strokes }) => strokes)) {
+    context.beginPath();
+    // The small offset makes a dot of a single point.
+    context.moveTo(points[0][0] + 0.49, points[0][1] + 0.5);
+    for (const [x, y] of points) context.lineTo(x + 0.5, y + 0.5);
+    if (isWet) Object.assign(context, { strokeStyle: colour(kind), lineWidth: 2 * radius }).stroke();
+    else rimmed(context, kind, (points.length > 1 ? 2.5 : 7) / scale, 2.5 / scale);
   }
 }
 
@@ -68,9 +72,7 @@ function paintBrush(context, radius) {
   const kind = gesture?.kind ?? (pointer.isOther ? other(store.tool) : store.tool);
   context.beginPath();
   context.arc(pointer.x, pointer.y, Math.max(radius, 2), 0, 2 * Math.PI);
-  for (const [strokeStyle, lineWidth] of [["#000a", 3.5], [colour(kind), 1.5]]) {
-    Object.assign(context, { strokeStyle, lineWidth }).stroke();
-  }
+  rimmed(context, kind, 1.5, 2);
 }
 
 const repaint = painter(canvas, (context) => {
@@ -86,9 +88,9 @@ const repaint = painter(canvas, (context) => {
   context.clip();
   const isResult = ["cutout", "composite"].includes(shown.view);
   if (!isFresh(shown.frame) || (store.showsStrokes && !isResult && !store.isPeeking)) {
-    paintCorrections(context, store.server.corrections, isFresh(shown.frame) ? 0.45 : 0.8);
+    paintCorrections(context, store.server.corrections, !isFresh(shown.frame), scale);
   }
-  paintCorrections(context, unsent, 0.8);
+  paintCorrections(context, unsent, true, scale);
   context.restore();
   const isPanning = gesture ? !gesture.kind : store.tool === "pan";
   canvas.style.cursor = isPanning ? (gesture ? "grabbing" : "grab") : "crosshair";

@@ -1,14 +1,22 @@
 // What the page knows: the video, the server's state and the user's choices.
 
 import { GONE, json } from "./api.js";
-import { clamp, sleep } from "./dom.js";
+import { $, clamp, sleep } from "./dom.js";
 
-export const video = await json("setup");
+const [setup, server, confidence] = await Promise.all(
+  ["setup", "state", "confidence"].map((path) => json(path)),
+).catch((error) => {
+  $("#error").replaceChildren(error.message);
+  $("#error").hidden = false;
+  throw error;
+});
+
+export const video = setup;
 export const last = video.first + video.times.length - 1;
 
 export const store = {
-  server: await json("state"),
-  confidence: await json("confidence"),
+  server,
+  confidence,
   frame: clamp(Number(location.hash.slice(1)) || 0, video.first, last),
   /** The picture on screen, which may lag behind `frame`. */
   shown: null,

@@ -82,14 +82,17 @@ function paintMarks(context) {
   }
 }
 
+/** It is an element of its own, so that playing repaints nothing here. */
+function placePlayhead() {
+  $("#playhead").style.translate = `${Math.round(xOf(store.frame + 0.5))}px`;
+}
+
 const repaint = painter(canvas, (context) => {
   paintRuler(context);
   paintFilm(context);
   paintConfidence(context);
-  const x = Math.round(xOf(store.frame + 0.5));
-  context.fillStyle = "#fff";
-  context.fill(new Path2D(`M${x - 5} 3h10v6l-4 5V${LANES.marks[0]}h-2V14l-4-5z`));
   paintMarks(context);
+  placePlayhead();
 });
 
 function scrub(event) {
@@ -150,7 +153,8 @@ $("#back").onclick = () => seek(store.frame - 1);
 $("#forward").onclick = () => seek(store.frame + 1);
 $("#doubt").onclick = () => toDoubt(1);
 
-watch(["frame", "server", "confidence"], repaint);
+watch(["frame"], placePlayhead);
+watch(["server", "confidence"], repaint);
 watchFor(["server"], () => store.server.versions, loadConfidence);
 watch(["server", "shown"], () => {
   const { stages, versions } = store.server;

@@ -1,0 +1,94 @@
+"""Time the viewer in Chromium: python benchmarks/viewer_latency.py VIDEO RESULT_FOLDER X,Y
+
+Strokes are dots at X,Y. They are undone, but use a scratch folder, since it is run first.
+"""
+
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+
+from playwright.sync_api import Page, sync_playwright
+
+import c2f
+
+HELPERS = """async () => {
+    const { store, watch, change, seek, edit, isFresh } = await import("./store.js");
+    let listener = () => {};
+    watch(["shown"], () => listener());
+    /** Milliseconds from an action until a picture arrives of which `holds` is true. */
+    const timed = (act, holds) => new Promise((resolve) => {
+        const started = performance.now();
+        listener = () => holds(store.shown) && resolve(performance.now() - started);
+        act();
+    });
+    window.timeSeek = (frame, sharp) => timed(
+        () => seek(frame),
+        (shown) => shown.frame === frame && (!sharp || shown.quality === "full"),
+    );
+    window.timeStroke = (stroke) => timed(
+        () => edit("correct", () => ({ strokes: [stroke] })),
+        (shown) => store.server.corrections.length && isFresh(shown.frame),
+    );
+    window.framesPlayed = async (seconds) => {
+        let count = 0;
+        listener = () => count++;
+        change({ isPlaying: true });
+        await new Promise((wake) => setTimeout(wake, 1000 * seconds));
+        const quality = store.shown.quality;
+        change({ isPlaying: false });
+        return `${count / seconds} frames a second, ending at ${quality} quality`;
+    };
+}"""
+
+
+def report(name: str, times: list[float]) -> None:
+    middle = statistics.median(times)
+    print(f"{name}: median {middle:.0f} ms, first {times[0]:.0f}, worst {max(times):.0f}")
+
+
+def measure(page: Page, frames: range, point: list[int]) -> None:
+    page.evaluate(HELPERS)
+
+    def seek(frame: int, sharp: bool = False) -> float:
+        return float(page.evaluate("([f, sharp]) => timeSeek(f, sharp)", [frame, sharp]))
+
+    scattered = random.Random(0).sample(frames[1:], 30)
+    report("jump to any frame", [seek(frame) for frame in scattered[:20]])
+    report("scrub backwards", [seek(frame) for frame in frames[::-3][:40]])
+    report("jump, until sharp", [seek(frame, sharp=True) for frame in scattered[20:25]])
+    print("playback:", page.evaluate("framesPlayed(4)"))
+    times = []
+    for frame in scattered[25:]:
+        seek(frame, sharp=True)
+        # Repeating the point makes a stroke that no earlier benchmark left in the cache.
+        stroke = {"kind": "keep", "points": [point] * random.randint(1, 99), "radius": 9}
+        times.append(page.evaluate("(stroke) => timeStroke(stroke)", stroke))
+        page.keyboard.press("Control+z")
+        page.wait_for_selector("#undo:disabled")
+        page.wait_for_selector("#status[data-status=saved]", timeout=0)
+    report("stroke to new mask", times)
+
+
+def main(video: str, out: str, point: str) -> None:
+    frames = c2f.run(video, out=out).video.frames
+    command = [sys.executable, "-c", "from c2f.cli.main import main; main()", "view"]
+    command += ["--no-browser", "--video", video, "--out", out]
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        started = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+            try:
+                page.goto(next(iter(server.stdout or ())).strip())
+                page.wait_for_selector("#screen[data-frame]")
+                print(f"command to first picture: {time.perf_counter() - started:.1f} s")
+                page.wait_for_timeout(3000)
+                measure(page, frames, [int(value) for value in point.split(",")])
+            finally:
+                server.terminate()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
