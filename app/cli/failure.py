@@ -33,6 +33,9 @@ def _explain(error: Exception) -> tuple[str, int]:
         return str(error), BAD_INPUT_STATUS
     if isinstance(error, DamagedClip):
         return f"Cannot go on: {error}. Restore it with `c2f graph run`.", FAILURE_STATUS
+    if isinstance(error, RuntimeError) and "no locator available" in str(error):
+        fix = "Set NUMBA_CACHE_DIR to a folder that you may write to."
+        return f"There is nowhere to keep the compiled code. {fix}", FAILURE_STATUS
     if not isinstance(error, OSError):
         return "", FAILURE_STATUS
     cause = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
