@@ -1,10 +1,14 @@
-"""Names for the arrays that stages pass around."""
+"""Names for the arrays that stages pass around, and small operations on them."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 type Size = tuple[int, int]
 """Width and height."""
+
+type Box = tuple[slice, slice]
+"""Rows and columns."""
 
 type Bytes = NDArray[np.uint8]
 type Bools = NDArray[np.bool_]
@@ -25,3 +29,37 @@ def to_bytes(share: NDArray[np.floating]) -> Bytes:
 
 def from_bytes(stored: Bytes) -> Floats:
     return stored * np.float32(1 / 255)
+
+
+def logistic(logits: NDArray[np.floating]) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
+
+
+def logits_of(stored: Bytes, doubt: float) -> Floats:
+    """The log-odds of stored probabilities, none taken to be within `doubt` of 0 or 1."""
+    levels = np.linspace(doubt, 1 - doubt, 256, dtype=np.float32)
+    return np.asarray(cv2.LUT(stored, np.log(levels / (1 - levels))), np.float32)
+
+
+def around(mask: Bools, margin: int) -> Box | None:
+    """The box that holds the mask and `margin` pixels more, or None if the mask is empty."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    rows, columns = mask.shape
+    return (
+        (
+            slice(max(y - margin, 0), min(y + height + margin, rows)),
+            slice(max(x - margin, 0), min(x + width + margin, columns)),
+        )
+        if width
+        else None
+    )
+
+
+def texture(grey: Bytes) -> Floats:
+    """The gradient's length in grey levels a pixel, averaged over 5x5 pixels."""
+    slopes = (cv2.Sobel(grey, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (0, 1))
+    return np.asarray(cv2.blur(cv2.magnitude(*slopes), (5, 5)), np.float32)
+
+
+def distance_to(mask: Bools) -> Floats:
+    return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3), np.float32)

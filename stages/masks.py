@@ -1,25 +1,48 @@
-"""Bring the cut to the video's own size."""
+"""Bring the cut to the video's own size, and fit it to the edges there."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from c2f.stages.arrays import Bytes, Floats
-from c2f.stages.clip import Clip
-from c2f.stages.fields import resized
+from c2f.stages.clip import Clip, Pictures
+from c2f.stages.parameters import Parameters
 from c2f.stages.strokes import DROP, KEEP, Correction, paint
 
 
+class MasksParams(Parameters):
+    spread: float = Field(
+        default=1, ge=0.1, le=10, description="How far the outline may move, in working pixels."
+    )
+    tolerance: float = Field(
+        default=10,
+        ge=1,
+        le=1000,
+        description="Colours this many levels apart count as alike; "
+        "higher gives a smoother outline that heeds the picture less.",
+    )
+
+
 def masks(
-    grabcut: Bytes, confidence: Floats, corrections: Sequence[Correction], clip: Clip
+    grabcut: Bytes,
+    confidence: Floats,
+    frames: Bytes,
+    video: Pictures,
+    corrections: Sequence[Correction],
+    clip: Clip,
+    params: MasksParams,
 ) -> dict[str, NDArray[Any]]:
-    data = np.stack([(resized(cut, clip.size) > 127) * np.uint8(255) for cut in grabcut])
+    """Return the (T, H, W) masks. Where a correction was drawn, they are as it says."""
+    from c2f.stages.kernels.upsampling import upsample
+
+    found = np.zeros((len(grabcut), clip.size[1], clip.size[0]), np.uint8)
+    for t, full in enumerate(video(clip.size) if grabcut.any() else ()):
+        found[t] = upsample(grabcut[t], frames[t], full, params.spread, params.tolerance)
     for frame in {each.frame for each in corrections}:
-        painted, mask = (
-            paint(corrections, frame, clip.size, clip.size),
-            data[clip.frames.index(frame)],
-        )
+        painted = paint(corrections, frame, clip.size, clip.size)
+        mask = found[clip.frames.index(frame)]
         mask[painted == KEEP], mask[painted == DROP] = 255, 0
-    return {"data": data, "confidence": confidence}
+    return {"data": found, "confidence": confidence}

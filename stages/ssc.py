@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from c2f.stages.arrays import Bools, Floats, Indices
-from c2f.stages.camera import drift
+from c2f.stages.drift import drift
 from c2f.stages.clip import Clip
-from c2f.stages.fields import length
 from c2f.stages.subspaces import SubspaceParams, cluster
 
 POINTS_A_GROUP = 4
@@ -18,13 +17,6 @@ POINTS_A_GROUP = 4
 
 class SscParams(SubspaceParams):
     groups: int = Field(default=5, ge=2, le=50, description="Motions to tell apart in a window.")
-    gain: float = Field(
-        default=0,
-        ge=0,
-        le=1000,
-        description="Above 0, the camera's motion is removed and what is left is magnified this "
-        "much, so that groups form by motion more than by place.",
-    )
     least_motion: float = Field(
         default=0.25,
         gt=0,
@@ -54,10 +46,8 @@ def ssc(tracks: Floats, starts: Bools, clip: Clip, params: SscParams) -> dict[st
 
 
 def _group(paths: Floats, params: SscParams) -> tuple[Indices, Floats]:
-    against_camera = drift(paths)
-    shown = paths[0] + params.gain * against_camera if params.gain else paths
-    labels = np.unique(cluster(shown.swapaxes(0, 1), params.groups, params), return_inverse=True)[1]
-    speed = length(against_camera[-1]) / (len(paths) - 1)
+    labels = np.unique(cluster(paths.swapaxes(0, 1), params.groups, params), return_inverse=True)[1]
+    speed = drift(paths[0], paths[-1]) / (len(paths) - 1)
     by_group = np.array([np.median(speed[labels == group]) for group in range(labels.max() + 1)])
     needed = max(params.share * by_group.max(), params.least_motion)
     score = by_group**2 / (by_group**2 + needed**2)

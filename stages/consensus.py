@@ -1,0 +1,129 @@
+"""Let supervoxels that are alike, in this clip and its neighbours, agree on the subject.
+
+A part that moves in one frame is so found in the frames where it is still.
+"""
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from c2f.stages.arrays import Bools, Bytes, Floats, Labels, Size, logistic, size_of, to_bytes
+from c2f.stages.clip import Clip
+from c2f.stages.parameters import Parameters
+from c2f.stages.regions import FRAME, GROUP, ODDS, TEXTURE, VOXELS, A, B, L, X, Y
+
+SLAB = 3
+"""Frames over which the subject's place is taken to be one."""
+CELL = 12
+B0, OUT, SHARP, REL, WT, FG = 0.85, 0.4, 0.3, 0.5, 60, 0
+COLOUR_TREES, COLOUR_LEAF = 4, 100
+
+
+class ConsensusParams(Parameters):
+    bias: float = Field(
+        default=-0.6, ge=-10, le=10, description="Added to the evidence; higher keeps more."
+    )
+    motion: float = Field(default=1.3, ge=0, le=10, description="Weight of a supervoxel's motion.")
+    colour: float = Field(
+        default=2.1, ge=0, le=10, description="Weight of how often its colour moves elsewhere."
+    )
+    nearness: float = Field(
+        default=1, ge=0, le=10, description="Weight of being near what else moves."
+    )
+    rounds: int = Field(
+        default=8, ge=0, le=100, description="Rounds of voting among similar supervoxels."
+    )
+    neighbours: int = Field(
+        default=24, ge=2, le=1000, description="Most supervoxels that vote together."
+    )
+    trees: int = Field(
+        default=6, ge=1, le=100, description="Random groupings to vote in; more is steadier."
+    )
+    groups: int = Field(
+        default=1, ge=0, le=100, description="Votes for ssc's groups, where a tree has one."
+    )
+    loyalty: float = Field(
+        default=0.15, ge=0, le=1, description="Share of its own evidence that it keeps each round."
+    )
+
+
+def consensus(
+    regions: Floats, supervoxels: Labels, shots: Bools, clip: Clip, params: ConsensusParams
+) -> Bytes:
+    """regions: (clips, rows, 10). Returns (own, h, w) probabilities."""
+    table, row = np.nonzero(regions[..., VOXELS])
+    rows = regions[table, row]
+    rows[:, FRAME] -= clip.frames[0]
+    rows[:, GROUP] = np.where(rows[:, GROUP] < 0, -1, rows[:, GROUP] * len(regions) + table)
+    shot = shots.cumsum().take(np.rint(rows[:, FRAME]).astype(np.intp), mode="clip")
+    beliefs = np.zeros(regions.shape[:2], np.float32)
+    for number in np.unique(shot[table == clip.table]):
+        is_in = shot == number
+        beliefs[table[is_in], row[is_in]] = _agree(rows[is_in], size_of(supervoxels[0]), params)
+    return to_bytes(beliefs[clip.table])[supervoxels[clip.own]]
+
+
+def _agree(rows: Floats, size: Size, params: ConsensusParams) -> Floats:
+    """The probability for each supervoxel of one shot."""
+    from c2f.stages.kernels.regions import random_forest, vote
+
+    moving = np.log(rows[:, ODDS] / np.float32(B0))
+    guess = logistic(3 * moving)
+    slab = ((rows[:, FRAME] + 0.5) // SLAB).astype(np.intp)
+    # Where nothing moves, a resting subject must not teach that its colours are background.
+    is_alive = np.bincount(slab, guess > 0.5)[slab] > 0
+    beliefs = np.zeros(len(rows), np.float32)
+    if not is_alive.any():
+        return beliefs
+    rows, moving, guess = rows[is_alive], moving[is_alive], guess[is_alive]
+    slab, voxels = np.unique(slab[is_alive], return_inverse=True)[1], rows[:, VOXELS].copy()
+
+    looks = np.column_stack([rows[:, [L, A, B]] / (16, 8, 8), 1.5 * np.log1p(rows[:, TEXTURE])])
+    share = vote(random_forest(looks, B0, OUT, SHARP, REL, WT, FG = 0.85, 0.4, 0.3, 0.5, 60, 0
+COLOUR_TREES, COLOUR_LEAF), guess, voxels)
+    colour = np.log(share / np.average(guess, weights=voxels) + 0.05)
+    colour -= np.average(colour, weights=guess * voxels) * REL
+    _, density = _surroundings(rows, slab, guess, size)
+    nearness = np.log(density + 0.1)
+    evidence = logistic(
+        params.motion * moving + params.colour * colour + params.nearness * nearness + params.bias
+    )
+
+    offset, density = _surroundings(rows, slab, evidence, size)
+    near = np.flatnonzero(density > 0.01)
+    features = np.column_stack([looks, offset, rows[:, FRAME] / WT])[near]
+    leaves = random_forest(features, params.trees, params.neighbours)
+    group = np.where(rows[near, GROUP] < 0, -1 - near, rows[near, GROUP])
+    groups = np.unique(group, return_inverse=True)[1].astype(np.int32)
+    leaves = np.vstack([leaves, *[groups] * params.groups])
+    belief = own = evidence[near]
+    for _ in range(params.rounds):
+        belief = params.loyalty * own + (1 - params.loyalty) * vote(leaves, belief, 1 + np.float32(FG) * own)
+        belief += SHARP * belief * (1 - belief) * (2 * belief - 1)
+    o=OUT
+    beliefs[np.flatnonzero(is_alive)[near]] = belief*(1-o)/(belief*(1-o)+(1-belief)*o)
+    return beliefs
+
+
+def _surroundings(
+    rows: Floats, slab: np.ndarray, evidence: Floats, size: Size
+) -> tuple[Floats, Floats]:
+    """Each supervoxel's offset from the evidence around it, in radii of the subject, and how
+    dense that evidence is, up to 1. Two subjects each have a centre of their own."""
+    voxels, place = rows[:, VOXELS], rows[:, [X, Y]]
+    share = np.bincount(slab, evidence * voxels) / np.bincount(slab, voxels)
+    radius = np.sqrt(share * size[0] * size[1] / np.pi)
+    radius = np.sqrt(radius * np.median(radius)) + 2
+    shape = len(radius), size[1] // CELL + 1, size[0] // CELL + 1
+    x, y = (place // CELL).astype(np.intp).T
+    cell, mass = np.ravel_multi_index((slab, y, x), shape), evidence**3 * voxels
+    moments = [np.bincount(cell, mass * each, np.prod(shape)) for each in (1, *place.T)]
+    grids = np.stack(moments, axis=1).reshape(*shape, 3)
+    for grid, sigma in zip(grids, radius / CELL, strict=True):
+        faint = 0.01 * grid.mean(axis=(0, 1)) + 1e-12
+        grid[:] = cv2.GaussianBlur(grid, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT) + faint
+        grid[..., 1:] /= grid[..., :1]
+        grid[..., 0] /= grid[..., 0].max()
+    found = grids.reshape(-1, 3)[cell]
+    offset = (place - found[:, 1:]) / radius[slab, None]
+    return offset.astype(np.float32), found[:, 0].astype(np.float32)

@@ -1,0 +1,85 @@
+"""Sums over labelled regions, and votes among those that are alike."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+type Floats = NDArray[np.float32]
+type Ints = NDArray[np.int32]
+
+FEATURES = 8
+
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+def add_by_label(labels: NDArray[np.uint16], values: Floats, sums: Floats) -> None:
+    """Add each pixel's (H, W, C) values to its label's row of the (N, C) sums."""
+    _add_by_label(labels.ravel(), values.reshape(labels.size, -1), sums)
+
+
+def random_forest(features: Floats, trees: int, leaf: int) -> Ints:
+    """Split (N, up to FEATURES) points at random into groups of at most `leaf` near ones.
+
+    Each split is halfway between two of the points. Returns (trees, N) group numbers.
+    """
+    points = np.zeros((len(features), FEATURES), np.float32)
+    points[:, : features.shape[1]] = features
+    leaves = np.empty((trees, len(points)), np.int32)
+    for seed, found in enumerate(leaves):
+        dice = np.random.default_rng(seed).random((len(points) + 1, 2), np.float32)
+        _split(points, np.arange(len(points), dtype=np.uint32), leaf, dice, found)
+    return leaves
+
+
+def vote(leaves: Ints, values: Floats, weights: Floats) -> Floats:
+    """For each point, the weighted mean of the values in its group, averaged over the trees."""
+    means = np.zeros_like(values)
+    for groups in leaves:
+        _add_means(groups, values, weights, np.zeros((len(values), 2), np.float32), means)
+    return means / np.float32(len(leaves))
+
+
+@kernel
+def _add_by_label(labels: NDArray[np.uint16], values: Floats, sums: Floats) -> None:
+    for pixel in range(labels.size):
+        for column in range(values.shape[1]):
+            sums[labels[pixel], column] += values[pixel, column]
+
+
+@kernel
+def _split(points: Floats, order: NDArray[np.uint32], leaf: int, dice: Floats, found: Ints) -> None:
+    normal = np.empty(FEATURES, np.float32)
+    ends = np.empty(order.size + 1, np.int64)
+    ends[0], depth, start, splits = order.size, 1, 0, 0
+    while depth:
+        stop, middle = ends[depth - 1], start
+        if stop - start > leaf:
+            first = int(dice[splits, 0] * (stop - start - 1))
+            second = (first + 1 + int(dice[splits, 1] * (stop - start - 1))) % (stop - start)
+            p, q, offset = order[start + first], order[start + second], np.float32(0)
+            for k in range(FEATURES):
+                normal[k] = points[p, k] - points[q, k]
+                offset += normal[k] * (points[p, k] + points[q, k]) * np.float32(0.5)
+            for i in range(start, stop):
+                point, side = order[np.uint32(i)], np.float32(0)
+                for k in range(FEATURES):
+                    side += normal[k] * points[point, k]
+                order[np.uint32(i)], order[np.uint32(middle)] = order[np.uint32(middle)], point
+                middle += side > offset
+        if start < middle < stop:
+            ends[depth], depth, splits = middle, depth + 1, splits + 1
+        else:
+            for i in range(start, stop):
+                found[order[i]] = start
+            start, depth = stop, depth - 1
+
+
+@kernel
+def _add_means(groups: Ints, values: Floats, weights: Floats, sums: Floats, means: Floats) -> None:
+    for i in range(groups.size):
+        sums[np.uint32(groups[i]), 0] += weights[i] * values[i]
+        sums[np.uint32(groups[i]), 1] += weights[i]
+    for i in range(groups.size):
+        means[i] += sums[np.uint32(groups[i]), 0] / (
+            sums[np.uint32(groups[i]), 1] + np.float32(1e-9)
+        )
