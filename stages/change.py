@@ -16,7 +16,6 @@ from c2f.stages.arrays import (
     Bytes,
     Floats,
     Flow,
-    Size,
     around,
     distance_to,
     logistic,

@@ -79,8 +79,7 @@ def _agree(rows: Floats, size: Size, params: ConsensusParams) -> Floats:
     slab, voxels = np.unique(slab[is_alive], return_inverse=True)[1], rows[:, VOXELS].copy()
 
     looks = np.column_stack([rows[:, [L, A, B]] / (16, 8, 8), 1.5 * np.log1p(rows[:, TEXTURE])])
-    share = vote(random_forest(looks, B0, OUT, SHARP, REL, WT, FG = 0.85, 0.4, 0.3, 0.5, 60, 0
-COLOUR_TREES, COLOUR_LEAF), guess, voxels)
+    share = vote(random_forest(looks, COLOUR_TREES, COLOUR_LEAF), guess, voxels)
     colour = np.log(share / np.average(guess, weights=voxels) + 0.05)
     colour -= np.average(colour, weights=guess * voxels) * REL
     _, density = _surroundings(rows, slab, guess, size)
@@ -98,10 +97,14 @@ COLOUR_TREES, COLOUR_LEAF), guess, voxels)
     leaves = np.vstack([leaves, *[groups] * params.groups])
     belief = own = evidence[near]
     for _ in range(params.rounds):
-        belief = params.loyalty * own + (1 - params.loyalty) * vote(leaves, belief, 1 + np.float32(FG) * own)
+        belief = params.loyalty * own + (1 - params.loyalty) * vote(
+            leaves, belief, 1 + np.float32(FG) * own
+        )
         belief += SHARP * belief * (1 - belief) * (2 * belief - 1)
-    o=OUT
-    beliefs[np.flatnonzero(is_alive)[near]] = belief*(1-o)/(belief*(1-o)+(1-belief)*o)
+    o = OUT
+    beliefs[np.flatnonzero(is_alive)[near]] = (
+        belief * (1 - o) / (belief * (1 - o) + (1 - belief) * o)
+    )
     return beliefs
 
 

@@ -178,7 +178,7 @@ def _iterate(
             models = (
                 problem.models or earlier or [Mixture.start(s, params.components) for s in sides]
             )
-            problem.models = tuple(map(Mixture.refit, models, sides))
+            problem.models = tuple(map(Mixture.refit, models, sides, strict=True))
         masks[t][problem.box] = problem.solve(before, params)
         if np.count_nonzero(masks[t] != before[t]) > SETTLED * np.count_nonzero(masks[t]):
             unsettled[t] = problem

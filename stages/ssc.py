@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from c2f.stages.arrays import Bools, Floats, Indices
-from c2f.stages.drift import drift
 from c2f.stages.clip import Clip
+from c2f.stages.drift import drift
 from c2f.stages.subspaces import SubspaceParams, cluster
 
 POINTS_A_GROUP = 4

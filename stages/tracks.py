@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from c2f.stages.arrays import Bytes, Floats, Size, size_of
-from c2f.stages.drift import homography
 from c2f.stages.clip import Clip
+from c2f.stages.drift import homography
 from c2f.stages.fields import length
 from c2f.stages.parameters import Parameters
 
