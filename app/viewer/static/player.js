@@ -6,7 +6,7 @@ import {
   change, clipOf, isFresh, last, oneAtATime, report, send, store, video, watch, watchFor,
 } from "./store.js";
 
-const REST = 90;
+const REST = 70;
 /** How long a quick full-size picture may take before a draft is better than waiting. */
 const PATIENCE = { sameFrame: 300, nextFrame: 45 };
 const READ_AHEAD = 120;
@@ -35,6 +35,8 @@ const lane = (quality) =>
     const next = { ticket: mine, ...(await picture(wanted(store.frame, quality))) };
     const current = store.shown?.ticket ?? -1;
     if (mine > current || (mine === current && quality === "full")) show(next);
+    // Counted from the draft's arrival, so that a slow scrub starts no decoding that slows it more.
+    if (mine === ticket && quality === "draft") timer = setTimeout(full, REST);
   });
 
 const [draft, full] = [lane("draft"), lane("full")];
@@ -45,11 +47,12 @@ function refresh() {
   clearTimeout(timer);
   const step = store.shown?.quality === "full" ? store.frame - store.shown.frame : null;
   // The server holds this frame and its decoder stands at the next, so neither needs a draft.
-  const isQuick = step === 0 || step === 1;
-  (isQuick ? full : draft)();
-  timer = isQuick
-    ? setTimeout(draft, step ? PATIENCE.nextFrame : PATIENCE.sameFrame)
-    : setTimeout(full, REST);
+  if (step === 0 || step === 1) {
+    full();
+    timer = setTimeout(draft, step ? PATIENCE.nextFrame : PATIENCE.sameFrame);
+  } else {
+    draft();
+  }
 }
 
 /** Play in a loop by the clock, skipping frames, and at draft size if it skips too many. */

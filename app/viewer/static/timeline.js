@@ -154,7 +154,8 @@ $("#forward").onclick = () => seek(store.frame + 1);
 $("#doubt").onclick = () => toDoubt(1);
 
 watch(["frame"], placePlayhead);
-watch(["server", "confidence"], repaint);
+watch(["confidence"], repaint);
+watchFor(["server"], () => [store.server.fresh, store.server.corrections], repaint);
 watchFor(["server"], () => store.server.versions, loadConfidence);
 watch(["server", "shown"], () => {
   const { stages, versions } = store.server;
