@@ -1,5 +1,7 @@
 """Run a Dask graph on a `dask.distributed` cluster whose workers share the cache folder."""
 
+import asyncio
+import logging
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -18,6 +20,7 @@ def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iter
     """Connect, and refuse workers that cannot see the `caches` or whose `code()` differs."""
     from distributed import Client, KilledWorker, as_completed
 
+    logging.getLogger("distributed.client").addFilter(_is_news)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -65,3 +68,8 @@ def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iter
                         "Give --cache a folder that all machines share."
                     )
         yield schedule
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A client that is closed while it looks for a lost scheduler logs a traceback about that."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
