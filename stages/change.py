@@ -143,10 +143,16 @@ def _filled(values: Floats, weights: Floats, blur: int) -> Floats:
 
 def _seen(view: Bytes, towards: Floats, box: Box) -> Bytes:
     """A view where it shows the box. Outside its frame it shows nothing clearly."""
-    places = (
-        resized(towards * np.float32(COARSE), size_of(view))[box] + positions(size_of(view))[box]
+    places = positions(size_of(view))[box]
+    scale = np.divide(size_of(towards), size_of(view))
+    to_coarse = np.column_stack([np.diag(scale), (places[0, 0] + 0.5) * scale - 0.5])
+    how, edges = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
+    x, y = (
+        cv2.warpAffine(axis * np.float32(COARSE), to_coarse, size_of(places), None, how, edges)
+        + places[..., number]
+        for number, axis in enumerate(cv2.split(towards))
     )
-    return np.asarray(cv2.remap(view, places, None, cv2.INTER_LINEAR), np.uint8)  # type: ignore[call-overload]
+    return np.asarray(cv2.remap(view, x, y, cv2.INTER_LINEAR), np.uint8)
 
 
 def _refine(frame: Bytes, belief: Bytes, views: Iterator[Bytes], params: ChangeParams) -> Bytes:

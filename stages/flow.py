@@ -17,13 +17,13 @@ class FlowParams(Parameters):
         default=0.5, ge=0.1, le=1, description="Size of the flow's grid against the working size."
     )
     patch: int = Field(
-        default=8, ge=4, le=16, description="Side of the matched patches; larger is smoother."
+        default=6, ge=4, le=16, description="Side of the matched patches; larger is smoother."
     )
     stride: int = Field(
         default=3, ge=1, le=4, description="Distance between patches; larger is faster."
     )
     refinements: int = Field(
-        default=5, ge=0, le=50, description="Rounds of variational refinement at each scale."
+        default=3, ge=0, le=50, description="Rounds of variational refinement at each scale."
     )
 
 

@@ -51,12 +51,6 @@ class MotionParams(Parameters):
         le=5,
         description="Weight of looking the same along the flow, which water and smoke do not.",
     )
-    photo: float = Field(
-        default=1,
-        ge=0,
-        le=5,
-        description="Weight of the flow explaining a pixel better than the camera does.",
-    )
     centre: float = Field(default=0.6, ge=0, le=5, description="Weight of being near the middle.")
     clear: float = Field(
         default=20,
@@ -142,15 +136,14 @@ def _odds(shot: Shot, t: int, params: MotionParams) -> tuple[Box, Floats]:
     residuals = [shot.residuals[t, way][box] for way in shot.ways(t)]
     speeds = [length(residual) for residual in residuals]
     colour = cv2.blur(cv2.cvtColor(shot.pictures[t][box], cv2.COLOR_RGB2Lab), (3, 3))
-    barriers = barrier_distance(
-        [*(each[..., axis] for each in residuals for axis in (0, 1)), *cv2.split(colour)],
-        [*(BORDER_HANDICAP * speed for speed in speeds for _ in "xy"), *[0 * speeds[0]] * 3],
+    ahead, behind = (
+        cv2.magnitude(*(barrier_distance(axis, BORDER_HANDICAP * speed) for axis in cv2.split(r)))
+        for r, speed in zip(residuals, speeds, strict=True)
     )
     # An occlusion's halo shows one way only, and the subject both ways.
-    ahead, behind = length(barriers[..., :2]), length(barriers[..., 2:4])
     least = np.minimum(ahead, behind)
     moves = (least + np.sqrt(ahead * behind)) / 2 + np.float32(1e-3)
-    contrast = barriers[..., 4] + barriers[..., 5] + barriers[..., 6] + LEAST_CONTRAST
+    contrast = sum(map(barrier_distance, cv2.split(colour)), np.float32(LEAST_CONTRAST))
     unexplained = shot.mismatch(t, shot.flows)[box]
     by_camera = shot.mismatch(t, shot.cameras)[box]
     gain = (by_camera - unexplained) / (by_camera + unexplained + 1)
@@ -158,7 +151,6 @@ def _odds(shot: Shot, t: int, params: MotionParams) -> tuple[Box, Floats]:
     score = moves * np.exp(
         params.contrast * np.log(contrast)
         - params.solidity * np.log1p(unexplained / (1 + 0.3 * texture(grey)[box]))
-        + params.photo * gain
         - params.centre * (terms[..., 3] + terms[..., 5])
     )
     odds = score / _otsu(score)

@@ -5,7 +5,7 @@ import numpy as np
 
 from c2f.stages.arrays import Bools, Bytes, Floats, Labels, size_of
 from c2f.stages.clip import Clip
-from c2f.stages.fields import halved, positions, resized
+from c2f.stages.fields import halved, resized
 
 ROWS = 2**16
 VOXELS, FRAME, X, Y, L, A, B, TEXTURE, ODDS, GROUP = range(10)
@@ -23,20 +23,16 @@ def regions(
     clip: Clip,
 ) -> Floats:
     """Return (ROWS, 10). Colours are 8-bit Lab, and texture is the gradient's length."""
-    from c2f.stages.kernels.regions import add_by_label
+    from c2f.stages.kernels.regions import add_frame
 
-    size = size_of(frames[0])
+    half = halved(size_of(frames[0]))
     sums = np.zeros((ROWS, GROUP), np.float32)
-    values = np.ones((size[1], size[0], GROUP), np.float32)
-    values[..., X : Y + 1] = positions(size)
     for t, frame in enumerate(frames):
-        lab = cv2.cvtColor(frame, cv2.COLOR_RGB2Lab)
-        slopes = cv2.spatialGradient(resized(cv2.extractChannel(lab, 0), halved(size)))
+        lab = np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab), np.uint8)
+        slopes = cv2.spatialGradient(resized(cv2.extractChannel(lab, 0), half))
         texture = cv2.magnitude(*(slope / np.float32(8) for slope in slopes))
-        values[..., FRAME], values[..., L : B + 1] = t, lab
-        values[..., TEXTURE] = resized(texture, size)
-        values[..., ODDS] = resized(cv2.LUT(motion[t], ODDS_OF_LEVEL), size)
-        add_by_label(supervoxels[t], values, sums)
+        coarse = np.dstack([texture, cv2.LUT(motion[t], ODDS_OF_LEVEL)]).astype(np.float32)
+        add_frame(supervoxels[t], t, lab, coarse, sums)
     table = np.full((ROWS, GROUP + 1), -1, np.float32)
     table[:, :GROUP] = sums / np.maximum(sums[:, :1], 1)
     table[:, VOXELS] = sums[:, VOXELS]

@@ -2,11 +2,12 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Labels, size_of
+from c2f.stages.arrays import Bools, Bytes, Flow, Labels, size_of
 from c2f.stages.clip import Clip
-from c2f.stages.fields import NEXT, PREVIOUS, field
+from c2f.stages.fields import NEXT, PREVIOUS, STEPS_A_PIXEL, resized
 from c2f.stages.parameters import Parameters
 from c2f.stages.shots import spans
 
@@ -53,8 +54,9 @@ def supervoxels(
     side = max((width * height / params.count) ** 0.5, 3)
     lattice = 2 * side**2 + params.depth**2
     colour = lattice / params.regularity**2
-    motion = lattice * params.motion_weight / (clip.rate * side)
-    weights = (params.time_weight, colour * params.lightness_weight, colour, colour, motion, motion)
+    lightness = colour * params.lightness_weight * (100 / 255) ** 2
+    motion = lattice * params.motion_weight / (clip.rate * side) / STEPS_A_PIXEL**2
+    weights = (params.time_weight, lightness, colour, colour, motion, motion)
     labels, used = np.empty(frames.shape[:3], np.uint16), 0
     for shot in spans(shots):
         found = slic(
@@ -64,20 +66,20 @@ def supervoxels(
             weights,
             params.iterations,
             fragment=round(params.fragment * side**2),
-            drift=params.drift,
+            drift=params.drift / STEPS_A_PIXEL,
         )
         labels[shot] = found + used
         used += int(found.max()) + 1
     return labels
 
 
-def _features(frames: Bytes, flow: Flow) -> Floats:
-    """(T, 5, h, w): L, a, b, u, v. The last frame's next may be missing, so it looks back."""
+def _features(frames: Bytes, flow: Flow) -> NDArray[np.int16]:
+    """(T, 5, h, w): 8-bit Lab and the stored flow. The last frame looks back for its flow."""
     size = size_of(frames[0])
-    features = np.empty((len(frames), 5, size[1], size[0]), np.float32)
+    features = np.empty((len(frames), 5, size[1], size[0]), np.int16)
     for t, frame in enumerate(frames):
-        way, sign = (NEXT, 1) if t + 1 < len(frames) else (PREVIOUS, -1)
-        features[t, :3] = cv2.split(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab))
-        features[t, 0] *= 100 / 255
-        cv2.split(field(flow[t, way], size, sign), list(features[t, 3:]))
+        vectors = flow[t, NEXT] if t + 1 < len(frames) else -flow[t, PREVIOUS]
+        lab, axes = cv2.cvtColor(frame, cv2.COLOR_RGB2Lab), cv2.split(vectors)
+        for plane, values in enumerate([*cv2.split(lab), *(resized(axis, size) for axis in axes)]):
+            features[t, plane] = values
     return features

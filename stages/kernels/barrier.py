@@ -1,50 +1,47 @@
-"""Minimum barrier distance, by raster scans (Zhang et al. 2015)."""
+"""Minimum barrier distance (Strand et al. 2013), by sweeps along the columns and rows."""
 
+import cv2
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 type Floats = NDArray[np.float32]
 
-PASSES = 3
-LANES = 8
+TURNS = 4
 
 
-def barrier_distance(planes: list[Floats], handicaps: list[Floats]) -> Floats:
-    """For each plane and pixel, the least range of values on a path from the frame's border.
+def barrier_distance(plane: NDArray[np.uint8] | Floats, handicap: Floats | None = None) -> Floats:
+    """For each pixel of an (H, W) plane, the least range of values on a path from the border.
 
-    planes, handicaps: up to LANES of (H, W). A path starts with the range that the handicap
-    gives its border pixel. Returns (H, W, planes). Raster scans give an upper bound.
+    A path starts with the range that `handicap` gives its border pixel. The sweeps find the
+    best of the paths that turn a few times, so the result is an upper bound.
     """
-    height, width = planes[0].shape
-    values = np.zeros((height, width, LANES), np.float32)
-    low, high = np.full_like(values, -1e30), np.full_like(values, 1e30)
-    for lane, (plane, handicap) in enumerate(zip(planes, handicaps, strict=True)):
-        values[..., lane] = plane
-        for edge in np.s_[:: max(height - 1, 1), :], np.s_[:, :: max(width - 1, 1)]:
-            low[*edge, lane] = plane[edge] - handicap[edge] / 2
-            high[*edge, lane] = plane[edge] + handicap[edge] / 2
-    _scan(values.ravel(), low.ravel(), high.ravel(), width)
-    return np.subtract(high, low, out=high)[..., : len(planes)]
+    values = np.ascontiguousarray(plane, np.float32)
+    half = np.float32(0) if handicap is None else handicap / 2
+    low, high = values - half, values + half
+    high[1:-1, 1:-1] = 1e30
+    oriented = values, np.asarray(cv2.transpose(values), np.float32)
+    for turn in range(TURNS):
+        _sweep(oriented[turn % 2], low, high)
+        low, high = (np.asarray(cv2.transpose(each), np.float32) for each in (low, high))
+    return high - low
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _scan(values: Floats, low: Floats, high: Floats, width: int) -> None:
-    """The planes are interleaved, so that they make up one vector."""
-    height = values.size // LANES // width
-    for turn in range(PASSES):
-        step = -1 if turn % 2 else 1
-        for row in range(height):
-            y = row if step > 0 else height - 1 - row
-            for column in range(width):
-                here = (y * width + (column if step > 0 else width - 1 - column)) * LANES
-                beside = here - step * LANES if column else here
-                above = here - step * LANES * width if row else here
-                for lane in range(LANES):
-                    at = np.uint32(here + lane)
-                    least, most = low[at], high[at]
-                    for source in (np.uint32(beside + lane), np.uint32(above + lane)):
-                        down, up = min(low[source], values[at]), max(high[source], values[at])
-                        is_better = up - down < most - least
-                        least, most = down if is_better else least, up if is_better else most
-                    low[at], high[at] = least, most
+def _sweep(values: Floats, low: Floats, high: Floats) -> None:
+    """Down and up again. A whole row depends only on the one before, so it vectorises."""
+    height, width = values.shape
+    for count in range(1, 2 * height - 1):
+        y = count if count < height else 2 * height - 2 - count
+        source = y - 1 if count < height else y + 1
+        row, lows, highs, lows_before, highs_before = (
+            values[y],
+            low[y],
+            high[y],
+            low[source],
+            high[source],
+        )
+        for x in range(width):
+            down, up = min(lows_before[x], row[x]), max(highs_before[x], row[x])
+            is_better = up - down < highs[x] - lows[x]
+            lows[x], highs[x] = down if is_better else lows[x], up if is_better else highs[x]

@@ -12,9 +12,14 @@ FEATURES = 8
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
-def add_by_label(labels: NDArray[np.uint16], values: Floats, sums: Floats) -> None:
-    """Add each pixel's (H, W, C) values to its label's row of the (N, C) sums."""
-    _add_by_label(labels.ravel(), values.reshape(labels.size, -1), sums)
+def add_frame(
+    labels: NDArray[np.uint16], t: int, lab: NDArray[np.uint8], coarse: Floats, sums: Floats
+) -> None:
+    """Add 1, t, x, y, the colour and two coarse values of each pixel to its label's row of sums.
+
+    labels: (H, W). lab: (H, W, 3). coarse: (H/2, W/2, 2). sums: (N, 9).
+    """
+    _add_frame(labels, t, lab, coarse, sums)
 
 
 def random_forest(features: Floats, trees: int, leaf: int) -> Ints:
@@ -40,10 +45,20 @@ def vote(leaves: Ints, values: Floats, weights: Floats) -> Floats:
 
 
 @kernel
-def _add_by_label(labels: NDArray[np.uint16], values: Floats, sums: Floats) -> None:
-    for pixel in range(labels.size):
-        for column in range(values.shape[1]):
-            sums[labels[pixel], column] += values[pixel, column]
+def _add_frame(
+    labels: NDArray[np.uint16], t: int, lab: NDArray[np.uint8], coarse: Floats, sums: Floats
+) -> None:
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            k = labels[y, x]
+            sums[k, 0] += np.float32(1)
+            sums[k, 1] += np.float32(t)
+            sums[k, 2] += np.float32(x)
+            sums[k, 3] += np.float32(y)
+            for c in range(3):
+                sums[k, 4 + c] += np.float32(lab[y, x, c])
+            for c in range(2):
+                sums[k, 7 + c] += coarse[y >> 1, x >> 1, c]
 
 
 @kernel

@@ -7,6 +7,7 @@ from numba import njit, uint32
 from numpy.typing import NDArray
 
 type Floats = NDArray[np.float32]
+type Features = NDArray[np.int16]
 type Labels = NDArray[np.uint16]
 
 X, Y, Z, L, A, B, U, V = range(8)
@@ -15,18 +16,19 @@ kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 def slic(
-    features: Floats,
+    features: Features,
     side: float,
     depth: int,
     weights: Sequence[float],
     iterations: int,
     fragment: int = 0,
-    drift: bool = False,
+    drift: float = 0,
 ) -> Labels:
     """Cluster (T, 5, H, W) features L, a, b, u, v, searching 2·side x 2·side x 2·depth.
 
     weights: of dz², dL², da², db², du² and dv², where dx² and dy² weigh 1.
-    fragment: pieces of fewer pixels than this in a frame are merged. Returns (T, H, W).
+    fragment: pieces of fewer pixels than this in a frame are merged.
+    drift: pixels a frame that a search region moves for each unit of u and v. Returns (T, H, W).
     """
     shape = features[:, 0].shape
     steps = depth, side, side
@@ -37,15 +39,23 @@ def slic(
     centres = np.zeros((np.prod(counts), 8), np.float32)
     for _ in range(iterations):
         _average(features, labels, centres)
-        _assign(features, centres, np.array(weights, np.float32), side, depth, drift, labels)
+        _assign(
+            features,
+            centres,
+            np.array(weights, np.float32),
+            float(side),
+            depth,
+            float(drift),
+            labels,
+        )
     if fragment > 1:
         for frame in labels:
             _merge_fragments(frame.ravel(), shape[2], centres, fragment)
-    return labels
+    return np.asarray(labels, np.uint16)
 
 
 @kernel
-def _average(features: Floats, labels: Labels, centres: Floats) -> None:
+def _average(features: Features, labels: Labels, centres: Floats) -> None:
     """Every other row and column is enough for a mean."""
     sums = np.zeros((len(centres), 9))
     for t in range(labels.shape[0]):
@@ -66,12 +76,12 @@ def _average(features: Floats, labels: Labels, centres: Floats) -> None:
 
 @kernel
 def _assign(
-    features: Floats,
+    features: Features,
     centres: Floats,
     weights: Floats,
     side: float,
     depth: int,
-    drift: bool,
+    drift: float,
     labels: Labels,
 ) -> None:
     frames, height, width = labels.shape
@@ -86,7 +96,7 @@ def _assign(
                 continue
             cl, ca, cb = centres[k, L], centres[k, A], centres[k, B]
             cu, cv = centres[k, U], centres[k, V]
-            shift = dz if drift else np.float32(0)
+            shift = dz * np.float32(drift)
             cx, cy = centres[k, X] + shift * cu, centres[k, Y] + shift * cv
             # A run of whole vectors, with unsigned indices, lets the inner loop vectorise.
             run = min((int(2 * side) + 7) // 8 * 8, width)
@@ -97,11 +107,11 @@ def _assign(
                     distance = (
                         base
                         + (np.float32(np.int32(x)) - cx) ** 2
-                        + wl * (planes[0, row, x] - cl) ** 2
-                        + wa * (planes[1, row, x] - ca) ** 2
-                        + wb * (planes[2, row, x] - cb) ** 2
-                        + wu * (planes[3, row, x] - cu) ** 2
-                        + wv * (planes[4, row, x] - cv) ** 2
+                        + wl * (np.float32(planes[0, row, x]) - cl) ** 2
+                        + wa * (np.float32(planes[1, row, x]) - ca) ** 2
+                        + wb * (np.float32(planes[2, row, x]) - cb) ** 2
+                        + wu * (np.float32(planes[3, row, x]) - cu) ** 2
+                        + wv * (np.float32(planes[4, row, x]) - cv) ** 2
                     )
                     is_nearer = distance < nearest[row, x]
                     owners[row, x] = np.uint16(k) if is_nearer else owners[row, x]
