@@ -26,6 +26,8 @@ class Clip:
     """The video's frames a second."""
     size: Size
     """The video's displayed width and height."""
+    step: int = 1
+    """-1 in a backward scan."""
 
     @property
     def indices(self) -> range:

@@ -62,6 +62,7 @@ class Call:
             times=video.times(frames),
             rate=video.rate,
             size=video.size,
+            step=-1 if self.stage.wiring.scan == "backward" else 1,
         )
 
 
