@@ -14,6 +14,7 @@ from c2f.workflows.errors import WorkflowError
 from c2f.workflows.footage import Footage
 from c2f.workflows.products import PRODUCTS
 from c2f.workflows.stage import Stage
+from c2f.workflows.weights import with_weights
 from c2f.workflows.workflow import Workflow
 
 DIRECTIONS: dict[str | None, Literal[-1, 0, 1]] = {"backward": -1, None: 0, "forward": 1}
@@ -65,7 +66,7 @@ def build_graph(
             in_turn=_between_keyframes(video) if "video" in stage.arguments else (),
         )
 
-    return Graph(map(node, workflow.stages.values()), len(video.frames))
+    return Graph(map(node, map(with_weights, workflow.stages.values())), len(video.frames))
 
 
 def _content(stage: str, hasher: Hasher, path: Path) -> str:

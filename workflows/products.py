@@ -92,6 +92,15 @@ PRODUCTS: dict[str, dict[str, Layout]] = {
         MAIN: Layout("h w", "uint8", "255 on the subject, else 0."),
         "confidence": CONFIDENCE,
     },
+    "candidates": {
+        MAIN: Layout("h w", "uint32", "Bit i is set inside a keyframe's candidate mask i."),
+        "quality": Layout("32", "float32", "Each one's, up to 1. All 0 except on keyframes."),
+        "spill": Layout("32", "float32", "The share of the crop's edge that each one runs over."),
+    },
+    "keyframes": {
+        MAIN: Layout("h w", "uint8", "That a keyframe's pixel is the subject, from 0 to 255."),
+        "quality": Layout("", "float32", "The keyframe's, up to 1. It is 0 on other frames."),
+    },
     "masks": {
         MAIN: Layout("H W", "uint8", "255 on the subject, else 0, at the displayed size."),
         "confidence": CONFIDENCE,

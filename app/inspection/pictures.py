@@ -128,6 +128,20 @@ def _edits(view: View) -> Bytes:
     return np.asarray(canvas + strength * (np.where(edits > 0, GREEN, RED) - canvas), np.uint8)
 
 
+def _candidates(view: View) -> Bytes:
+    """Brighter where more of them agree, with all their outlines."""
+    if not (count := np.count_nonzero(view.values("quality"))):
+        return view.backdrop()
+    canvas = drawing.heat(view.backdrop(), np.bitwise_count(view.values()) * (255 // int(count)))
+    outlined = canvas.copy()
+    outlined[drawing.borders(view.values())] = YELLOW
+    return drawing.blend(canvas, outlined, 0.3)
+
+
+def _keyframes(view: View) -> Bytes:
+    return _probability(view) if view.values("quality") else view.backdrop()
+
+
 def _cut(view: View) -> Bytes:
     return drawing.overlay(view.backdrop(), view.values())
 
@@ -160,5 +174,7 @@ PAINTERS: dict[str, Callable[[View], Bytes]] = {
     "probability": _probability,
     "edits": _edits,
     "grabcut": _cut,
+    "candidates": _candidates,
+    "keyframes": _keyframes,
     "masks": _masks,
 }
