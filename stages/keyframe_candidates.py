@@ -20,9 +20,12 @@ from c2f.stages.strokes import DROP, KEEP, Correction, paint
 SLOTS = 32
 CLICKS = 5
 CLICKS_A_STROKE = 3
+CLICKS_APART = 6
 MOST_STROKES = 4
 CONTEXT, LEAST_CONTEXT = 0.25, 12
 """The crop's margin: this share of the subject's longer side, plus these pixels."""
+SPILL = 0.1
+"""A mask that runs over this share of the crop's edge is water, road or sky rather than a thing."""
 LEAST_QUALITY = 1e-3
 
 
@@ -59,7 +62,8 @@ def candidates(
                 crops[t] = _crop(nearby | (painted == KEEP))
 
     bits = np.zeros(grabcut[clip.own].shape, np.uint32)
-    quality, spill = np.zeros((2, len(bits), SLOTS), np.float32)
+    quality = np.zeros((len(bits), SLOTS), np.float32)
+    is_contained = np.zeros(quality.shape, bool)
     wanted = range(first, max(crops, default=-1) + 1)
     for t, full in zip(wanted, video(clip.size), strict=False):
         if box := crops.get(t):
@@ -70,8 +74,8 @@ def candidates(
             for slot, mask in enumerate(masks):
                 bits[t - first][box] |= mask * np.uint32(1 << slot)
             quality[t - first, : len(masks)] = np.maximum(merits, LEAST_QUALITY)
-            spill[t - first, : len(masks)] = _spill(masks & ~guess)
-    return {"data": bits, "quality": quality, "spill": spill}
+            is_contained[t - first, : len(masks)] = _is_contained(masks, guess)
+    return {"data": bits, "quality": quality, "contained": is_contained}
 
 
 def _corrected(masks: Bools, painted: NDArray[np.int8]) -> Bools:
@@ -115,9 +119,11 @@ def _propose(
     masks, quality = ask([[*each, *refusals] for each in (*prompts, *zip(clicks))])
     # A stroke means the thing that it is drawn on, whatever the motion says.
     for stroke in _pieces(painted == KEEP, MOST_STROKES):
-        things, merits = ask([[*_clicks(stroke, CLICKS_A_STROKE, INSIDE), *refusals]])
-        merits *= _share(things, stroke) * ~(things & ~guess)[:, _edge(guess)].any(axis=1)
+        things, merits = ask([_clicks(stroke, CLICKS_A_STROKE, INSIDE)])
+        merits *= _share(things, stroke) * _is_contained(things, guess)
         masks |= things[merits.argmax()] & (merits.max() > 0.5)
+    if painted.any():  # The user has seen this frame, so it weighs fully when it is spread.
+        quality /= max(quality.max(), LEAST_QUALITY)
     return _corrected(masks, painted), quality
 
 
@@ -126,14 +132,11 @@ def _share(masks: Bools, region: Bools) -> Floats:
     return np.asarray(masks[:, region].sum(axis=1) / max(int(region.sum()), 1), np.float32)
 
 
-def _spill(masks: Bools) -> Floats:
-    return _share(masks, _edge(masks[0]))
-
-
-def _edge(crop: Bools) -> Bools:
-    edge = np.ones_like(crop)
+def _is_contained(masks: Bools, guess: Bools) -> Bools:
+    """The edge does not count where the subject itself touches it."""
+    edge = np.ones_like(guess)
     edge[2:-2, 2:-2] = False
-    return edge
+    return _share(masks & ~guess, edge) <= SPILL
 
 
 def _pieces(mask: Bools, count: int) -> list[Bools]:
@@ -149,12 +152,12 @@ def _corners(mask: Bools) -> Prompt:
 
 
 def _clicks(mask: Bools, count: int, label: int) -> Prompt:
-    """Points deep inside the mask and far from each other."""
+    """Up to `count` points deep inside the mask and far from each other."""
     depth = np.sqrt(distance_to(~np.pad(mask, 1))[1:-1, 1:-1])
     apart = np.full_like(depth, sum(mask.shape))
-    points = []
-    for _ in range(count if mask.any() else 0):
-        y, x = divmod(int((depth * (apart + 1)).argmax()), mask.shape[1])
+    points: list[tuple[float, float, int]] = []
+    while len(points) < count and (room := depth * apart * (apart > CLICKS_APART)).any():
+        y, x = divmod(int(room.argmax()), mask.shape[1])
         points.append((x, y, label))
         apart = np.minimum(apart, length(positions(size_of(mask)) - np.array([x, y], np.float32)))
     return points

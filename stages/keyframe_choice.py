@@ -16,8 +16,6 @@ from c2f.stages.parameters import Parameters
 SHARPNESS = 15
 """Candidates are averaged by this power of their scores, so only near ties share the vote."""
 PARTS = 4
-SPILL = 0.1
-"""A candidate that covers this share of the crop's edge is scenery: water, road or sky."""
 SUBJECT = 0.1
 """A piece of the motion's mask with this share of the largest one's area is a subject too."""
 
@@ -47,7 +45,7 @@ class KeyframesParams(Parameters):
 def keyframes(
     candidates: NDArray[np.uint32],
     quality: Floats,
-    spill: Floats,
+    contained: Bools,
     grabcut: Bytes,
     frames: Bytes,
     flow: Flow,
@@ -58,7 +56,7 @@ def keyframes(
     """Choose on each keyframe alone, then again in view of its neighbours. Needs a margin of 15."""
     is_key = quality.any(axis=1)
     ballots = {
-        t: Ballot.of(candidates[t], quality[t], spill[t], grabcut[t] > 0, params)
+        t: Ballot.of(candidates[t], quality[t], contained[t], grabcut[t] > 0, params)
         for t in np.flatnonzero(is_key).tolist()
     }
     alone = {t: ballot.choose(ballot.moving, params)[0] for t, ballot in ballots.items()}
@@ -93,7 +91,7 @@ class Ballot:
         cls,
         bits: NDArray[np.uint32],
         quality: Floats,
-        spill: Floats,
+        contained: Bools,
         mask: Bools,
         params: KeyframesParams,
     ) -> Self:
@@ -102,7 +100,7 @@ class Ballot:
         members = (codes >> slots[:, None] & 1).astype(np.float32)
         areas = _sums(cells, np.ones(mask.shape, np.float32))
         is_still = members @ _sums(cells, mask) < members @ areas / 2
-        doubt = quality[slots] * (is_still & (spill[slots] > SPILL))
+        doubt = quality[slots] * (is_still & ~contained[slots])
         scenery = params.scenery * (members * doubt[:, None]).max(axis=0)
         return cls(cells, members, areas, quality[slots], mask * (1 - scenery)[cells])
 

@@ -30,4 +30,4 @@ def place(masks: Bytes, flow: Flow, shot: range, own: range, gap: float) -> list
 
 def overlap(one: Bools, other: Bools) -> float:
     """Intersection over union."""
-    return float(np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1))
+    return int(np.count_nonzero(one & other)) / max(int(np.count_nonzero(one | other)), 1)

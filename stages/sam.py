@@ -34,7 +34,7 @@ class SamParams(Parameters):
     )
     side: int = Field(
         default=448,
-        ge=128,
+        ge=320,
         le=1024,
         multiple_of=32,
         description="Pixels across the crop that the model sees; more is finer and slower. "
@@ -64,9 +64,9 @@ class Encoded:
             written = tuple((weights / file).stat().st_mtime_ns for file in FILES)
             model = _load(weights, written, len(picture))
         torch.set_num_threads(1)  # Clips run side by side, and sums must not depend on how many.
-        pixels = torch.from_numpy((picture - MEAN) / DEVIATION).permute(2, 0, 1)[None]
+        pixels = normalised(picture).to(model.device, model.dtype)
         with torch.inference_mode():
-            return cls(model, model.get_image_embeddings(pixels.to(model.device, model.dtype)))
+            return cls(model, model.get_image_embeddings(pixels))
 
     def masks(self, prompts: Sequence[Prompt]) -> tuple[Floats, Floats]:
         """Three masks a prompt, as log-odds at a quarter of the side, and their predicted IoU."""
@@ -101,6 +101,13 @@ def _load(weights: Path, written: tuple[int, ...], side: int) -> Any:
     device, dtype = hardware()
     model: Any = Sam2Model.from_pretrained(weights, config=config, dtype=dtype)
     return model.to(device).eval()
+
+
+def normalised(picture: Bytes) -> Any:
+    """The (1, 3, H, W) tensor that the model takes."""
+    import torch
+
+    return torch.from_numpy((picture - MEAN) / DEVIATION).permute(2, 0, 1)[None]
 
 
 def hardware() -> tuple[Any, Any]:

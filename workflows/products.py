@@ -95,7 +95,7 @@ PRODUCTS: dict[str, dict[str, Layout]] = {
     "candidates": {
         MAIN: Layout("h w", "uint32", "Bit i is set inside a keyframe's candidate mask i."),
         "quality": Layout("32", "float32", "Each one's, up to 1. All 0 except on keyframes."),
-        "spill": Layout("32", "float32", "The share of the crop's edge that each one runs over."),
+        "contained": Layout("32", "bool", "False for one that runs out of the crop, as sky does."),
     },
     "keyframes": {
         MAIN: Layout("h w", "uint8", "That a keyframe's pixel is the subject, from 0 to 255."),
