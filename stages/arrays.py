@@ -55,6 +55,12 @@ def around(mask: Bools, margin: int) -> Box | None:
     )
 
 
+def overlap(first: Bools, second: Bools) -> float:
+    """Intersection over union, which is 1 for two empty masks."""
+    either = np.count_nonzero(first | second)
+    return float(np.count_nonzero(first & second) / either) if either else 1.0
+
+
 def texture(grey: Bytes) -> Floats:
     """The gradient's length in grey levels a pixel, averaged over 5x5 pixels."""
     slopes = (cv2.Sobel(grey, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (0, 1))

@@ -4,21 +4,21 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bytes, Floats, Flow, size_of, texture
+from c2f.stages.arrays import Bytes, Floats, Flow, size_of
 from c2f.stages.bars import picture_box
 from c2f.stages.fields import field, halved, length, quadratic_terms, resized
 from c2f.stages.parameters import Parameters
 
 SAMPLES_ACROSS = 24
-BLANK = 1
-"""Grey levels a pixel. Where the picture changes less, as in a clear sky, flow is a guess."""
-SCHEDULE = (3, 3, 3, 6, 6, 6)
-"""Terms in each round: the affine fit finds the background before the quadratic one may bend."""
+BLANK = 1.5
+"""Grey levels a pixel. Along an axis where the picture changes less, the flow is a guess."""
+SCHEDULE = (1, 3, 3, 6, 6)
+"""Terms in each round: simple fits find the background before the quadratic one may bend."""
 
 
 class CameraParams(Parameters):
     middle: float = Field(
-        default=0.2,
+        default=0.1,
         gt=0,
         le=100,
         description="Weight of the frame's middle, where its border weighs 1 more; "
@@ -34,28 +34,35 @@ def camera(frames: Bytes, flow: Flow, params: CameraParams) -> Floats:
     for frame, both_ways, fit in zip(frames, flow, fits, strict=True):
         grey = resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size)
         grid = tuple(slice(side.start + step // 2, side.stop, step) for side in picture_box(grey))
-        terms, detail = quadratic_terms(size)[grid], texture(grey)[grid].ravel() ** 2
-        outward = np.abs(quadratic_terms(size_of(terms))[..., 1:3]).max(axis=2).ravel()
-        trust = (params.middle + outward**2) * (detail + 1e-3) / (detail + BLANK**2)
+        terms = quadratic_terms(size)[grid]
+        x, y = quadratic_terms(size_of(terms)).reshape(-1, 6).T[1:3]
+        # A subject that is close to the camera usually crosses the bottom edge.
+        outward = np.max([np.abs(x), -y, y / 2], axis=0)
+        slopes = (cv2.Sobel(grey, cv2.CV_32F, 1 - dy, dy, scale=1 / 8) for dy in (0, 1))
+        detail = np.column_stack([cv2.blur(np.abs(s), (5, 5))[grid].ravel() ** 2 for s in slopes])
+        known = (detail + 1e-3) / (detail + BLANK**2)
         for way, stored in enumerate(both_ways):
-            vectors = field(stored, size)[grid]
-            fit[way] = _fit(terms.reshape(-1, 6), vectors.reshape(-1, 2), trust)
+            vectors = field(stored, size)[grid].reshape(-1, 2)
+            fit[way] = _fit(terms.reshape(-1, 6), vectors, known, params.middle + outward**2)
     return fits
 
 
-def _fit(terms: Floats, vectors: Floats, trust: Floats) -> Floats:
+def _fit(terms: Floats, vectors: Floats, known: Floats, trust: Floats) -> Floats:
+    """terms: (N, 6). vectors: (N, 2). known: (N, 2), how well the picture shows each axis."""
+    weights = (known * trust[:, None]).T
     coefficients = np.zeros((6, 2), np.float32)
-    coefficients[0] = [_median(component, trust) for component in vectors.T]
+    coefficients[0] = [_quantile(*each, 0.5) for each in zip(vectors.T, weights, strict=True)]
+    certainty = known / known.max(axis=1, keepdims=True)
     for count in SCHEDULE:
-        misses = length(vectors - terms @ coefficients)
-        scale = 1.5 * max(_median(misses, trust), 0.04)
-        weighted = terms[:, :count].T * (trust / (1 + (misses / scale) ** 2) ** 2)
+        misses = length((vectors - terms @ coefficients) * certainty)
+        scale = max(2.2 * _quantile(misses, weights.sum(axis=0), 0.3), 0.06)
+        weighted = terms[:, :count].T * (weights / (1 + (misses / scale) ** 2) ** 2)[:, None]
         normal = weighted @ terms[:, :count] + 1e-4 * np.eye(count)
-        coefficients[:count] = np.linalg.solve(normal, weighted @ vectors)
+        coefficients[:count] = np.linalg.solve(normal, weighted @ vectors.T[..., None])[..., 0].T
     return coefficients
 
 
-def _median(values: Floats, weights: Floats) -> float:
+def _quantile(values: Floats, weights: Floats, share: float) -> float:
     order = values.argsort()
     totals = weights[order].cumsum()
-    return float(values[order[totals.searchsorted(totals[-1] / 2)]])
+    return float(values[order[totals.searchsorted(totals[-1] * share)]])

@@ -39,15 +39,16 @@ from c2f.stages.shots import spans
 
 REACH = 30
 """Pixels around the subject in which it may grow."""
-PTH, CPOS, INV = 0.5, 5, 0.3
 COARSE = 4
 RING = 4, 20
+LIMITS = -1.5, 5
+"""On the log-odds. A part of the subject may well look like what is behind it."""
 SQUARE = np.ones((3, 3), np.uint8)
 
 
 class ChangeParams(Parameters):
     weight: float = Field(
-        default=0.6, ge=0, le=10, description="Weight of differing from the background."
+        default=0.45, ge=0, le=10, description="Weight of differing from the background."
     )
     belief: float = Field(default=0.7, gt=0, le=10, description="Weight of the consensus.")
     doublings: int = Field(
@@ -84,7 +85,7 @@ def change(
         hops = _hops(flow, camera, consensus, span, params.doublings)
         for t, box in boxes.items():
             seen = (_seen(views[other], towards, box) for other, towards in hops[t])
-            refined[t][box] = _refine(frames[t][box], consensus[t][box], seen, params)
+            refined[t][box] = _refine(consensus[t][box], _difference(frames[t][box], seen), params)
     return refined[clip.own]
 
 
@@ -155,25 +156,24 @@ def _seen(view: Bytes, towards: Floats, box: Box) -> Bytes:
     return np.asarray(cv2.remap(view, x, y, cv2.INTER_LINEAR), np.uint8)
 
 
-def _refine(frame: Bytes, belief: Bytes, views: Iterator[Bytes], params: ChangeParams) -> Bytes:
+def _difference(frame: Bytes, views: Iterator[Bytes]) -> Floats:
+    """The logarithm of how much each pixel differs from the background, averaged over views."""
     from c2f.stages.kernels.change import add_view
 
-    sums, frame = np.zeros((3, *belief.shape), np.float32), np.ascontiguousarray(frame)
+    sums, frame = np.zeros((2, *frame.shape[:2]), np.float32), np.ascontiguousarray(frame)
     for view in views:
-        add_view(frame, view, cv2.erode(view, SQUARE), cv2.dilate(view, SQUARE), sums)
-    difference, distance = sums[0] / (sums[1] + np.float32(1e-9)), distance_to(belief > 127)
+        add_view(frame, view, sums)
+    return np.asarray(sums[0] / (sums[1] + np.float32(1e-9)))
+
+
+def _refine(belief: Bytes, difference: Floats, params: ChangeParams) -> Bytes:
+    distance = distance_to(belief > 127)
     inside = difference[belief > 127]
     outside = difference[(distance > RING[0]) & (distance < RING[1])]
     logits = params.belief * logits_of(belief, 0.03)
     if outside.size:
         # A linear discriminant: the cue weighs as much as it tells the two apart in this frame.
         high, low = np.median(inside), np.median(outside)
-        slope = max(high - low, 0) / ((inside.var() + outside.var()) / 2 + 0.02)
-        evidence = (difference - (low + PTH * (high - low))) * slope
-        # To look like another frame says little if the subject was there then too.
-        logits += params.weight * np.where(
-            evidence > 0,
-            np.minimum(evidence, CPOS),
-            np.maximum(evidence, -3) * (INV + (1 - INV) * sums[2]),
-        )
+        slope = np.maximum(high - low, 0) / ((inside.var() + outside.var()) / 2 + 0.02)
+        logits += params.weight * np.clip((difference - 0.6 * low - 0.4 * high) * slope, *LIMITS)
     return to_bytes(logistic(logits) * (distance < REACH))

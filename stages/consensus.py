@@ -15,8 +15,11 @@ from c2f.stages.regions import FRAME, GROUP, ODDS, TEXTURE, VOXELS, A, B, L, X, 
 SLAB = 3
 """Frames over which the subject's place is taken to be one."""
 CELL = 12
-B0, OUT, SHARP, REL, WT, FG = 0.85, 0.4, 0.3, 0.5, 60, 0
 COLOUR_TREES, COLOUR_LEAF = 4, 100
+LEAST_COLOUR = -1.5
+"""A subject may share a colour with much of the background, so colour alone rules nothing out."""
+ALIKE_FRAMES = 60
+"""Frames apart that are as different as a radius of the subject, or 16 levels of lightness."""
 
 
 class ConsensusParams(Parameters):
@@ -34,7 +37,7 @@ class ConsensusParams(Parameters):
         default=8, ge=0, le=100, description="Rounds of voting among similar supervoxels."
     )
     neighbours: int = Field(
-        default=24, ge=2, le=1000, description="Most supervoxels that vote together."
+        default=12, ge=2, le=1000, description="Most supervoxels that vote together."
     )
     trees: int = Field(
         default=6, ge=1, le=100, description="Random groupings to vote in; more is steadier."
@@ -67,7 +70,7 @@ def _agree(rows: Floats, size: Size, params: ConsensusParams) -> Floats:
     """The probability for each supervoxel of one shot."""
     from c2f.stages.kernels.regions import random_forest, vote
 
-    moving = np.log(rows[:, ODDS] / np.float32(B0))
+    moving = np.log(rows[:, ODDS])
     guess = logistic(3 * moving)
     slab = ((rows[:, FRAME] + 0.5) // SLAB).astype(np.intp)
     # Where nothing moves, a resting subject must not teach that its colours are background.
@@ -81,7 +84,7 @@ def _agree(rows: Floats, size: Size, params: ConsensusParams) -> Floats:
     looks = np.column_stack([rows[:, [L, A, B]] / (16, 8, 8), 1.5 * np.log1p(rows[:, TEXTURE])])
     share = vote(random_forest(looks, COLOUR_TREES, COLOUR_LEAF), guess, voxels)
     colour = np.log(share / np.average(guess, weights=voxels) + 0.05)
-    colour -= np.average(colour, weights=guess * voxels) * REL
+    colour = np.maximum(colour - np.average(colour, weights=guess * voxels) / 2, LEAST_COLOUR)
     _, density = _surroundings(rows, slab, guess, size)
     nearness = np.log(density + 0.1)
     evidence = logistic(
@@ -90,21 +93,16 @@ def _agree(rows: Floats, size: Size, params: ConsensusParams) -> Floats:
 
     offset, density = _surroundings(rows, slab, evidence, size)
     near = np.flatnonzero(density > 0.01)
-    features = np.column_stack([looks, offset, rows[:, FRAME] / WT])[near]
+    features = np.column_stack([looks, offset, rows[:, FRAME] / ALIKE_FRAMES])[near]
     leaves = random_forest(features, params.trees, params.neighbours)
     group = np.where(rows[near, GROUP] < 0, -1 - near, rows[near, GROUP])
     groups = np.unique(group, return_inverse=True)[1].astype(np.int32)
     leaves = np.vstack([leaves, *[groups] * params.groups])
     belief = own = evidence[near]
     for _ in range(params.rounds):
-        belief = params.loyalty * own + (1 - params.loyalty) * vote(
-            leaves, belief, 1 + np.float32(FG) * own
-        )
-        belief += SHARP * belief * (1 - belief) * (2 * belief - 1)
-    o = OUT
-    beliefs[np.flatnonzero(is_alive)[near]] = (
-        belief * (1 - o) / (belief * (1 - o) + (1 - belief) * o)
-    )
+        # The subject's votes count double, or a small one would be outvoted by its surroundings.
+        belief = params.loyalty * own + (1 - params.loyalty) * vote(leaves, belief, 1 + own)
+    beliefs[np.flatnonzero(is_alive)[near]] = belief
     return beliefs
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.arrays import Floats, Flow, Size, size_of
+from c2f.stages.arrays import Bytes, Floats, Flow, Size, size_of
 
 NEXT, PREVIOUS = 0, 1
 STEPS_A_PIXEL = 32
@@ -54,8 +54,19 @@ def quadratic_terms(size: Size) -> Floats:
 
 def fetched(other: NDArray[Any], towards: Floats) -> NDArray[Any]:
     """Another frame's picture as seen from the frame whose flow `towards` it is given."""
-    how = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    return cv2.remap(other, towards, None, how, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
+    return sampled(other, towards, cv2.WARP_RELATIVE_MAP)
+
+
+def sampled(picture: NDArray[Any], places: Floats, flags: int = 0) -> NDArray[Any]:
+    """A picture at (x, y) `places`. Beyond its edges, those go on."""
+    how, edges = cv2.INTER_LINEAR | flags, cv2.BORDER_REPLICATE
+    return cv2.remap(picture, places, None, how, borderMode=edges)  # type: ignore[call-overload,no-any-return]
+
+
+def agreement(first: Bytes, second: Bytes) -> Floats:
+    """1 where two RGB pictures are equal, and 1/e where they differ by 15 grey levels."""
+    difference = cv2.cvtColor(cv2.absdiff(first, second), cv2.COLOR_RGB2GRAY)
+    return np.asarray(np.exp(difference / np.float32(-15)), np.float32)
 
 
 def length(vectors: Floats) -> Floats:

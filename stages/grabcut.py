@@ -14,9 +14,10 @@ from pydantic import Field
 
 from c2f.stages.arrays import Bools, Box, Bytes, Floats, Flow, around, logits_of, size_of
 from c2f.stages.clip import Clip
+from c2f.stages.confidence import confidence
 from c2f.stages.cutting import CERTAIN, boundary_costs, cut
-from c2f.stages.fields import NEXT, PREVIOUS, field, positions
-from c2f.stages.mixtures import Mixture, monomials
+from c2f.stages.fields import NEXT, PREVIOUS, agreement, field, positions, sampled
+from c2f.stages.mixtures import Mixture, samples
 from c2f.stages.parameters import Parameters
 from c2f.stages.shots import spans
 from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
@@ -24,9 +25,6 @@ from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 SAMPLES = 2000
 SETTLED = 0.01
 """A frame is done once a round changes less than this share of its subject."""
-MISMATCH = 15
-"""Grey levels of difference at which a neighbouring frame's pixel counts for 1/e."""
-LOGITS_AN_EDIT = 12 / 127
 
 
 class GrabcutParams(Parameters):
@@ -76,31 +74,16 @@ def grabcut(
     clip: Clip,
     params: GrabcutParams,
     prior: Bytes | None = None,
-    coarse: Bytes | None = None,
-    edits_after: NDArray[np.int8] | None = None,
-    edits_before: NDArray[np.int8] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Return the (own, h, w) masks and a confidence in each. Needs a margin of 8."""
     masks = trimap != BACKGROUND if prior is None else prior > 127
+    chances = np.array([0, 255, 128], np.uint8)[trimap] if prior is None else prior
     trust = np.ones(len(frames), np.float32)
     for span in spans(shots):
-        shot = range(span.start, span.stop)
-        own = [t for t in shot if t in clip.indices]
-        extra = params.iterations - 1 if params.steadiness else 0
-        problems = {}
-        for t in shot if own else ():
-            if own[0] - extra <= t <= own[-1] + extra:
-                logits = (
-                    np.zeros(masks[t].shape, np.float32)
-                    if prior is None
-                    else params.prior * logits_of(prior[t], 0.01)
-                )
-                if problem := Problem.of(frames, flow, t, shot, trimap[t], logits, params):
-                    problems[t] = problem
-        pending = dict(problems)
-        for left in reversed(range(params.iterations)):
-            pending = {t: p for t, p in pending.items() if own[0] - left <= t <= own[-1] + left}
-            pending = _iterate(frames, masks, shot, pending, params)
+        if own := [t - span.start for t in clip.indices if span.start <= t < span.stop]:
+            shot = Shot(frames[span], flow[span], trimap[span], chances[span], masks[span], params)
+            shot.segment(own)
+            trust[span][own] = confidence(shot.masks, shot.chances, shot.flow, own)
     return {"data": masks[clip.own] * np.uint8(255), "confidence": trust[clip.own]}
 
 
@@ -110,86 +93,86 @@ class Problem:
 
     box: Box
     logits: Floats
-    open: NDArray[np.intp]
-    terms: Floats
+    is_open: Bools
+    colours: Floats
+    """Of the open pixels."""
     costs: NDArray[np.int32]
     neighbours: list[tuple[int, Floats, Floats]]
-    """Each neighbouring frame, where the box lies in it, and how well each pixel matches there."""
+    """Each neighbouring frame, where the box lies in it, and the weight of each pixel there."""
     models: tuple[Mixture, ...] = ()
 
-    @classmethod
-    def of(
-        cls,
-        frames: Bytes,
-        flow: Flow,
-        t: int,
-        shot: range,
-        trimap: Bytes,
-        logits: Floats,
-        params: GrabcutParams,
-    ) -> Problem | None:
-        if not (box := around(trimap == UNDETERMINED, 1)):
+
+@dataclass(frozen=True)
+class Shot:
+    """Frames without a cut among them. `masks` holds the first guess, and then the result."""
+
+    frames: Bytes
+    flow: Flow
+    trimap: Bytes
+    chances: Bytes
+    masks: Bools
+    params: GrabcutParams
+
+    def segment(self, own: list[int]) -> None:
+        """Early rounds also cut frames of other clips, so that no seam shows."""
+        reach = self.params.iterations - 1 if self.params.steadiness else 0
+        wanted = range(len(self.frames))[max(own[0] - reach, 0) : own[-1] + reach + 1]
+        problems = {t: problem for t in wanted if (problem := self._pose(t))}
+        for left in reversed(range(self.params.iterations)):
+            needed = range(own[0] - left, own[-1] + left + 1)
+            problems = self._iterate({t: each for t, each in problems.items() if t in needed})
+
+    def _pose(self, t: int) -> Problem | None:
+        params, size = self.params, size_of(self.trimap[t])
+        if not (box := around(self.trimap[t] == UNDETERMINED, 1)):
             return None
-        picture, labels, size = frames[t][box], trimap[box], size_of(trimap)
-        logits = logits[box].copy()
+        picture, labels = self.frames[t][box], self.trimap[t][box]
+        logits = params.prior * logits_of(self.chances[t][box], 0.01)
         logits[labels == FOREGROUND], logits[labels == BACKGROUND] = CERTAIN, -CERTAIN
-        is_open = np.flatnonzero(labels == UNDETERMINED)
         neighbours = []
         for way, other in (NEXT, t + 1), (PREVIOUS, t - 1):
-            if params.steadiness and other in shot:
-                places = field(flow[t, way], size)[box] + positions(size)[box]
-                error = cv2.absdiff(
-                    cv2.remap(frames[other], places, None, cv2.INTER_LINEAR), picture
-                )
-                match = np.exp(cv2.cvtColor(error, cv2.COLOR_RGB2GRAY) / np.float32(-MISMATCH))
+            if params.steadiness and 0 <= other < len(self.frames):
+                places = field(self.flow[t, way], size)[box] + positions(size)[box]
+                match = agreement(sampled(self.frames[other], places), picture)
                 neighbours.append((other, places, params.steadiness * match))
-        terms = monomials(picture.reshape(-1, 3).take(is_open, axis=0))
+        is_open = labels == UNDETERMINED
         costs = boundary_costs(picture, params.smoothness, params.stiffness)
-        return cls(box, logits, is_open, terms, costs, neighbours)
+        return Problem(box, logits, is_open, samples(picture, is_open), costs, neighbours)
 
-    def solve(self, masks: Bools, params: GrabcutParams) -> Bools:
-        logits = self.logits.copy()
-        if self.models:
-            subject, background = (model.log_density(self.terms) for model in self.models)
-            odds = np.clip(subject - background, -params.colour_limit, params.colour_limit)
-            logits.ravel()[self.open] += params.colour * odds
-        for other, places, weight in self.neighbours:
-            there = cv2.remap(masks[other] * np.uint8(255), places, None, cv2.INTER_LINEAR)
-            logits += weight * (there * np.float32(2 / 255) - 1)
-        return cut(logits, self.costs)
+    def _iterate(self, problems: dict[int, Problem]) -> dict[int, Problem]:
+        """Cut every frame once, from the masks as they were. Return those that still change."""
+        pool, masks, before = self.params.pool, self.masks, self.masks.copy()
+        pools = {t: range(len(masks))[max(t - pool, 0) : t + pool + 1] for t in problems}
+        colours = {t: self._samples(t) for t in {t for each in pools.values() for t in each}}
+        unsettled = {}
+        for t, problem in problems.items():
+            sides = [np.hstack(side) for side in zip(*(colours[u] for u in pools[t]), strict=True)]
+            if all(side.size for side in sides):
+                models = problem.models or (problems.get(t - 1, problem).models if pool else ())
+                models = models or tuple(Mixture.start(s, self.params.components) for s in sides)
+                problem.models = tuple(map(Mixture.refit, models, sides, strict=True))
+            masks[t][problem.box] = self._solve(problem, before)
+            if np.count_nonzero(masks[t] != before[t]) > SETTLED * np.count_nonzero(masks[t]):
+                unsettled[t] = problem
+        return unsettled
 
+    def _samples(self, t: int) -> list[Floats]:
+        """A frame's share of the subject's colours, and of the background's."""
+        band, count = self.params.band, SAMPLES // (2 * self.params.pool + 1)
+        box = (around(self.masks[t], band) if band else None) or np.s_[:, :]
+        subject = self.masks[t][box]
+        square = np.ones((2 * band + 1,) * 2, np.uint8)
+        near = cv2.dilate(subject.view(np.uint8), square) > 0 if band else True
+        return [samples(self.frames[t][box], side, count) for side in (subject, ~subject & near)]
 
-def _iterate(
-    frames: Bytes, masks: Bools, shot: range, problems: dict[int, Problem], params: GrabcutParams
-) -> dict[int, Problem]:
-    """Cut every frame once, from the masks as they were. Return the frames that still change."""
-    pools = {
-        t: [u for u in range(t - params.pool, t + params.pool + 1) if u in shot] for t in problems
-    }
-    count = SAMPLES // (2 * params.pool + 1)
-    samples = {
-        u: _samples(frames[u], masks[u], count, params.band) for u in set().union(*pools.values())
-    }
-    before, unsettled = masks.copy(), {}
-    for t, problem in problems.items():
-        sides = [np.hstack(side) for side in zip(*(samples[u] for u in pools[t]), strict=True)]
-        if all(side.size for side in sides):
-            earlier = problems[t - 1].models if params.pool and t - 1 in problems else ()
-            models = (
-                problem.models or earlier or [Mixture.start(s, params.components) for s in sides]
+    def _solve(self, problem: Problem, masks: Bools) -> Bools:
+        logits, limit = problem.logits.copy(), self.params.colour_limit
+        if problem.models:
+            subject, background = (model.log_density(problem.colours) for model in problem.models)
+            odds = np.clip(subject - background, -limit, limit)
+            logits[problem.is_open] += self.params.colour * odds
+        for other, places, weight in problem.neighbours:
+            logits += weight * (
+                sampled(masks[other] * np.uint8(255), places) / np.float32(127.5) - 1
             )
-            problem.models = tuple(map(Mixture.refit, models, sides, strict=True))
-        masks[t][problem.box] = problem.solve(before, params)
-        if np.count_nonzero(masks[t] != before[t]) > SETTLED * np.count_nonzero(masks[t]):
-            unsettled[t] = problem
-    return unsettled
-
-
-def _samples(frame: Bytes, mask: Bools, count: int, band: int) -> list[Floats]:
-    """About `count` colours of the subject, and as many of the background."""
-    box = (around(mask, band) if band else None) or np.s_[:, :]
-    subject, background = mask[box], ~mask[box]
-    if band:
-        background &= cv2.dilate(subject.view(np.uint8), np.ones((2 * band + 1,) * 2, np.uint8)) > 0
-    chosen = [at[:: len(at) // count + 1] for at in map(np.flatnonzero, (subject, background))]
-    return [monomials(frame[box][np.divmod(at, subject.shape[1])]) for at in chosen]
+        return cut(logits, problem.costs)

@@ -34,10 +34,13 @@ def masks(
     corrections: Sequence[Correction],
     clip: Clip,
     params: MasksParams,
+    edits_after: NDArray[np.int8] | None = None,
+    edits_before: NDArray[np.int8] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Return the (T, H, W) masks. Where a correction was drawn, they are as it says."""
     from c2f.stages.kernels.upsampling import upsample
 
+    grabcut = _edited(grabcut, edits_after, edits_before)
     found = np.zeros((len(grabcut), clip.size[1], clip.size[0]), np.uint8)
     for t, full in enumerate(video(clip.size) if grabcut.any() else ()):
         found[t] = upsample(grabcut[t], frames[t], full, params.spread, params.tolerance)
@@ -46,3 +49,14 @@ def masks(
         mask = found[clip.frames.index(frame)]
         mask[painted == KEEP], mask[painted == DROP] = 255, 0
     return {"data": found, "confidence": confidence}
+
+
+def _edited(cut: Bytes, *both_ways: NDArray[np.int8] | None) -> Bytes:
+    """The masks with the stronger of the edits applied to each pixel."""
+    strongest = np.zeros(cut.shape, np.int8)
+    for edits in both_ways:
+        if edits is not None:
+            is_stronger = np.abs(edits) > strongest
+            cut = np.where(is_stronger, (edits > 0) * np.uint8(255), cut)
+            strongest = np.maximum(strongest, np.abs(edits))
+    return cut

@@ -6,14 +6,22 @@ from typing import Self
 import cv2
 import numpy as np
 
-from c2f.stages.arrays import Bytes, Floats, Indices
+from c2f.stages.arrays import Bools, Bytes, Floats, Indices
 
 UPPER = np.triu_indices(4)
 VARIANCE_FLOOR = 4 / 128**2
 
 
-def monomials(colours: Bytes) -> Floats:
-    """(10, N): the products of pairs from 1, r, g, b. A Gaussian's logarithm is linear in them."""
+def samples(picture: Bytes, where: Bools, count: int | None = None) -> Floats:
+    """Some of a picture's colours: all in `where`, or about `count` of them.
+
+    Returns (10, N), the products of pairs from 1, r, g, b: a Gaussian's logarithm is linear in them.
+    """
+    at = np.flatnonzero(where)
+    if count:
+        colours = picture[np.divmod(at[:: len(at) // count + 1], where.shape[1])]
+    else:
+        colours = picture.reshape(-1, 3).take(at, axis=0)
     terms = np.empty((10, len(colours)), np.float32)
     terms[0] = 1
     np.multiply(colours.T, np.float32(1 / 128), out=terms[1:4])
@@ -54,6 +62,12 @@ class Mixture:
     def refit(self, terms: Floats) -> Self:
         """Give each sample to its likeliest component, and estimate them again."""
         return self.fit(terms, (self.coefficients @ terms).argmax(axis=0))
+
+    def padded(self, components: int) -> Floats:
+        """The coefficients of the same mixture with components of no weight added."""
+        unused = np.zeros((components - len(self.coefficients), 10), np.float32)
+        unused[:, 0] = -1e9
+        return np.vstack([self.coefficients, unused])
 
     def log_density(self, terms: Floats) -> Floats:
         """Up to a constant."""

@@ -26,6 +26,9 @@ from c2f.stages.shots import spans
 BORDER_HANDICAP = 0.3
 """Share of its own motion that a border pixel keeps: the subject may touch the border."""
 LEAST_CONTRAST = 8
+USUAL_CONTRAST = 40
+"""The standard deviation of a well-lit frame's grey levels."""
+TINY = np.float32(1e-3)
 LEAST_SPEED = 0.03
 """Below this many half-size pixels a frame, the flow is noise however clean the video."""
 STEPS = {NEXT: 1, PREVIOUS: -1}
@@ -51,20 +54,20 @@ class MotionParams(Parameters):
         le=5,
         description="Weight of looking the same along the flow, which water and smoke do not.",
     )
-    centre: float = Field(default=0.6, ge=0, le=5, description="Weight of being near the middle.")
+    centre: float = Field(default=0.5, ge=0, le=5, description="Weight of being near the middle.")
     clear: float = Field(
-        default=20,
+        default=25,
         ge=1,
         le=1e6,
         description="What moves this many times as much as the background is a subject, even "
         "beside a faster one; lower keeps more.",
     )
     gain: float = Field(
-        default=0.1,
+        default=1.8,
         ge=0,
-        le=1,
-        description="Nothing moves in a frame unless the flow explains its best candidate "
-        "better than the camera does, by this share.",
+        le=255,
+        description="Grey levels by which the flow must explain a frame's best candidate better "
+        "than the camera does. With half of that, nothing moves; lower finds slower subjects.",
     )
 
 
@@ -86,7 +89,7 @@ def motion(
 
 @dataclass(frozen=True)
 class Shot:
-    """A stretch without cuts, at half size. Each dict holds a way's frames that have a neighbour."""
+    """A stretch without cuts, at half size. Fields go by frame and way."""
 
     pictures: list[Bytes]
     flows: dict[tuple[int, int], Floats]
@@ -129,40 +132,52 @@ class Shot:
 
 
 def _odds(shot: Shot, t: int, params: MotionParams) -> tuple[Box, Floats]:
-    from c2f.stages.kernels.barrier import barrier_distance
-
-    grey = np.asarray(cv2.cvtColor(shot.pictures[t], cv2.COLOR_RGB2GRAY))
+    """The odds that each pixel inside any black bars is on a subject."""
+    grey = np.asarray(cv2.cvtColor(shot.pictures[t], cv2.COLOR_RGB2GRAY), np.uint8)
     box = picture_box(grey)
     residuals = [shot.residuals[t, way][box] for way in shot.ways(t)]
-    speeds = [length(residual) for residual in residuals]
-    colour = cv2.blur(cv2.cvtColor(shot.pictures[t][box], cv2.COLOR_RGB2Lab), (3, 3))
-    ahead, behind = (
-        cv2.magnitude(*(barrier_distance(axis, BORDER_HANDICAP * speed) for axis in cv2.split(r)))
-        for r, speed in zip(residuals, speeds, strict=True)
-    )
     # An occlusion's halo shows one way only, and the subject both ways.
+    speed = np.minimum(*map(length, residuals)) + TINY
+    ahead, behind = map(_apart_from_border, residuals)
     least = np.minimum(ahead, behind)
-    moves = (least + np.sqrt(ahead * behind)) / 2 + np.float32(1e-3)
-    contrast = sum(map(barrier_distance, cv2.split(colour)), np.float32(LEAST_CONTRAST))
+    moves = (least + np.sqrt(ahead * behind)) / 2 + TINY
     unexplained = shot.mismatch(t, shot.flows)[box]
-    by_camera = shot.mismatch(t, shot.cameras)[box]
-    gain = (by_camera - unexplained) / (by_camera + unexplained + 1)
     terms = quadratic_terms(size_of(moves))
     score = moves * np.exp(
-        params.contrast * np.log(contrast)
+        params.contrast * np.log(_contrast(shot.pictures[t][box], speed))
         - params.solidity * np.log1p(unexplained / (1 + 0.3 * texture(grey)[box]))
         - params.centre * (terms[..., 3] + terms[..., 5])
     )
     odds = score / _otsu(score)
-    is_best = odds > 1
 
+    gain = (shot.mismatch(t, shot.cameras)[box] - unexplained)[odds > 1].mean()
+    needed = params.gain * min(grey[box].std() / USUAL_CONTRAST, 1) + TINY
     noise = np.exp(np.log(moves[::2, ::2]).mean())
-    clearly = np.minimum(least, np.minimum(*speeds)) / (params.clear * noise + LEAST_SPEED)
+    clearly = np.minimum(least, speed) / (params.clear * noise + LEAST_SPEED)
     odds = np.maximum(odds, np.minimum(clearly, 2))
-    return box, odds * np.clip(2 * gain[is_best].mean() / (params.gain + 1e-9) - 1, 0, 1)
+    return box, odds * np.clip(2 * gain / needed - 1, 0, 1)
+
+
+def _apart_from_border(residual: Floats) -> Floats:
+    """How differently each pixel moves from the border. Parallax mostly reaches the border."""
+    from c2f.stages.kernels.barrier import barrier_distance
+
+    handicap = BORDER_HANDICAP * length(residual)
+    x, y = (barrier_distance(residual[..., axis], handicap) for axis in (0, 1))
+    return np.asarray(cv2.magnitude(x, y), np.float32)
+
+
+def _contrast(picture: Bytes, speed: Floats) -> Floats:
+    """How much each pixel's colour stands out from the parts of the border that are still."""
+    from c2f.stages.kernels.barrier import barrier_distance
+
+    lab = np.asarray(cv2.blur(cv2.cvtColor(picture, cv2.COLOR_RGB2Lab), (3, 3)), np.uint8)
+    handicap = 100 * np.clip(speed / _otsu(speed) - 0.5, 0, 1)
+    lightness, a, b = (barrier_distance(lab[..., channel], handicap) for channel in range(3))
+    return lightness + a + b + LEAST_CONTRAST
 
 
 def _otsu(values: Floats) -> np.float32:
     top = values.max()
     level, _ = cv2.threshold(cv2.convertScaleAbs(values, alpha=255 / top), 0, 1, cv2.THRESH_OTSU)
-    return np.float32((min(level, 254) + 0.5) * top / 255)
+    return np.float32(min(level + 0.5, 254) * top / 255)

@@ -37,17 +37,11 @@ def slic(
     z, y, x = (cell.astype(np.uint16) for cell in np.ix_(*cells))
     labels = (z * counts[1] + y) * counts[2] + x
     centres = np.zeros((np.prod(counts), 8), np.float32)
-    for _ in range(iterations):
+    scales = np.array(weights, np.float32)
+    for left in reversed(range(iterations)):
         _average(features, labels, centres)
-        _assign(
-            features,
-            centres,
-            np.array(weights, np.float32),
-            float(side),
-            depth,
-            float(drift),
-            labels,
-        )
+        # Until the last round, only the rows that the next mean reads matter.
+        _assign(features, centres, scales, float(side), depth, float(drift), 1 + (left > 0), labels)
     if fragment > 1:
         for frame in labels:
             _merge_fragments(frame.ravel(), shape[2], centres, fragment)
@@ -82,6 +76,7 @@ def _assign(
     side: float,
     depth: int,
     drift: float,
+    row_step: int,
     labels: Labels,
 ) -> None:
     frames, height, width = labels.shape
@@ -101,7 +96,8 @@ def _assign(
             # A run of whole vectors, with unsigned indices, lets the inner loop vectorise.
             run = min((int(2 * side) + 7) // 8 * 8, width)
             left = max(min(int(cx + 1 - run / 2), width - run), 0)
-            for y in range(max(int(cy - side + 1), 0), min(int(cy + side + 1), height)):
+            top = max(int(cy - side + 1), 0)
+            for y in range(top + (top + t) % row_step, min(int(cy + side + 1), height), row_step):
                 base, row = wz * dz * dz + (np.float32(y) - cy) ** 2, uint32(y)
                 for x in range(uint32(left), uint32(left + run)):
                     distance = (
