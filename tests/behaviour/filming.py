@@ -1,0 +1,31 @@
+"""Run the default workflow on generated scenes."""
+
+import numpy as np
+
+import c2f
+from c2f.media.colour import STANDARD
+from c2f.media.encoding import to_frame
+from c2f.media.formats import MP4
+from c2f.media.timeline import Timeline
+from c2f.media.writer import write_video
+
+
+def film(folder, *scenes, bars=(0, 0)):
+    """Run scenes, one after another, as one video. Gives the result, its masks and the truth."""
+    frames = [frame for scene in scenes for frame in scene]
+    padding = [(0, 0), (bars[0],) * 2, (bars[1],) * 2]
+    pictures = np.pad([frame.picture for frame in frames], [*padding, (0, 0)])
+    encoded = (to_frame(picture, MP4, STANDARD) for picture in pictures)
+    write_video(folder / "scene.mp4", MP4, encoded, Timeline.constant(len(frames), 30))
+    result = c2f.run(folder / "scene.mp4", out=folder / "out")
+    return result, masks_of(result), np.pad([frame.truth for frame in frames], padding)
+
+
+def masks_of(result):
+    return result.array("masks")[:] > 0
+
+
+def overlaps(masks, truth):
+    """Each frame's intersection over union."""
+    either = (masks | truth).sum(axis=(1, 2))
+    return np.where(either, (masks & truth).sum(axis=(1, 2)) / np.maximum(either, 1), 1)
