@@ -20,7 +20,7 @@ def stages(bench: Bench) -> Iterator[Row]:
     c2f.run(video, bench.workflow, out=bench.folder / "first.c2f", end=9, workers=1)
     job = c2f.Job.open(video, bench.workflow, out=out, end=bench.frames(6 * CLIP) - 1)
     result, frames = c2f.Runner(workers=1).run(job), job.video.frames
-    decoding = timed(lambda: deque(job.video.read_luma(frames), maxlen=0))
+    decoding = timed(lambda: deque(job.video.read(frames), maxlen=0))
     names = [name for name, stage in result.report.items() if stage.computed]
     costs = {name: _array_costs(result.entry(name), bench) for name in names}
     rows = {}

@@ -10,7 +10,7 @@ from av import VideoFrame
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from c2f.media.arrays import AnyPicture, Picture, Plane, Size
+from c2f.media.arrays import AnyPicture, Picture, Size
 from c2f.media.colour import STANDARD, Colour, rgb_to_yuv
 from c2f.media.geometry import Geometry
 from c2f.media.tonemap import tone_map
@@ -35,14 +35,6 @@ class Converter:
     def deep(self, frame: VideoFrame) -> NDArray[np.uint16]:
         """16 bits, in the source's own transfer and primaries."""
         return np.asarray(self._rgb(frame, np.uint16), np.uint16)
-
-    def luma(self, frame: VideoFrame) -> Plane:
-        if frame.format.name == "yuv420p10le":
-            plane = cv2.convertScaleAbs(planes(frame, np.uint16)[0], alpha=1 / 4)
-        else:
-            planar = frame.format.name in _PLANAR_8_BIT
-            plane = planes(frame if planar else self._scale(frame, "gray"), np.uint8)[0]
-        return np.asarray(cv2.resize(self._geometry.upright(plane), self._size), np.uint8)
 
     def _rgb(self, frame: VideoFrame, dtype: type[np.uint8 | np.uint16]) -> cv2.typing.MatLike:
         depth = np.iinfo(dtype)

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.media.arrays import Picture, Plane, Size
+from c2f.media.arrays import Picture, Size
 from c2f.media.convert import Converter
 from c2f.media.decoder import Decoder
 from c2f.media.index import build_index
@@ -39,10 +39,6 @@ class FileSource(Source):
     def read_deep(self, frames: range) -> Iterator[NDArray[np.uint16]]:
         converter = Converter(self._index.geometry, self.colour, self.size)
         return map(converter.deep, self._decode(frames))
-
-    def read_luma(self, frames: range) -> Iterator[Plane]:
-        converter = Converter(self._index.geometry, self.colour, self.size)
-        return map(converter.luma, self._decode(frames))
 
     def close(self) -> None:
         with self._lock:

@@ -10,7 +10,7 @@ from natsort import natsorted, ns
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from c2f.media.arrays import Picture, Plane, Size
+from c2f.media.arrays import Picture, Size
 from c2f.media.errors import MediaError
 from c2f.media.limits import MAX_PIXELS, check_length, check_size
 from c2f.media.source import Source
@@ -67,10 +67,6 @@ class FolderSource(Source):
 
     def read_deep(self, frames: range) -> Iterator[NDArray[np.uint16]]:
         return (picture.astype(np.uint16) * 257 for picture in self.read(frames, self.size))
-
-    def read_luma(self, frames: range) -> Iterator[Plane]:
-        for picture in self.read(frames, self.size):
-            yield np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
 
     def close(self) -> None:
         """No file stays open between reads."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.media.arrays import Picture, Plane, Size
+from c2f.media.arrays import Picture, Size
 from c2f.media.colour import STANDARD, Colour
 from c2f.media.timeline import Timeline
 
@@ -32,9 +32,6 @@ class Source(ABC):
 
     @abstractmethod
     def read_deep(self, frames: range) -> Iterator[NDArray[np.uint16]]: ...
-
-    @abstractmethod
-    def read_luma(self, frames: range) -> Iterator[Plane]: ...
 
     @abstractmethod
     def close(self) -> None: ...

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.media.arrays import Picture, Plane, Size
+from c2f.media.arrays import Picture, Size
 from c2f.media.errors import MediaError
 from c2f.media.limits import check_rate
 from c2f.media.source import Source
@@ -50,10 +50,6 @@ class Video:
     def read(self, frames: range, size: Size | None = None) -> Iterator[Picture]:
         """Upright, tone-mapped (H, W, 3) RGB, area-scaled to `size`. Thread-safe."""
         return self.source.read(frames, size or self.size)
-
-    def read_luma(self, frames: range) -> Iterator[Plane]:
-        """Upright (H, W) brightness, in the source's own range and transfer. Cheaper than RGB."""
-        return self.source.read_luma(frames)
 
     def part(self, start: str | int | None = None, end: str | int | None = None) -> Video:
         """Narrow the range. The end is included, and may lie past the last frame."""

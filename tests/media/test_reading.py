@@ -54,8 +54,6 @@ def test_each_kind_reads_as_ffmpeg_shows_it(tmp_path, name):
     with open_video(path) as video:
         pictures = read_all(video)
         assert difference(pictures, decode(path)) < 2
-        luma = np.ravel(list(video.read_luma(video.frames)))
-        assert np.corrcoef(luma, (pictures @ (0.3, 0.59, 0.11)).ravel())[0, 1] > 0.98
         for frame in reversed(video.frames):
             assert np.array_equal(next(video.read(range(frame, frame + 1))), pictures[frame])
         expected = frame_times(path) if "variable" in name else np.arange(12) / 25
