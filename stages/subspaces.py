@@ -1,7 +1,6 @@
 """Group trajectories by motion: Elhamifar and Vidal's sparse subspace clustering."""
 
-from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -177,9 +176,7 @@ def _spectral_labels(affinity: Matrix, groups: int) -> Labels:
     # Seeds are picked while the rows differ in length, or rounding would pick the first.
     seeds = qr(vectors.T, mode="r", pivoting=True)[1][:groups]
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
-    # OpenMP's limit belongs to the calling thread, so one set for the process does not hold.
-    with _thread_pools().limit(limits=1, user_api="openmp"):
-        return np.asarray(KMeans(groups, init=vectors[seeds]).fit_predict(vectors), dtype=np.intp)
+    return np.asarray(KMeans(groups, init=vectors[seeds]).fit_predict(vectors), dtype=np.intp)
 
 
 def _leading_eigenvectors(matrix: Matrix, count: int) -> Matrix:
@@ -198,10 +195,3 @@ def _leading_eigenvectors(matrix: Matrix, count: int) -> Matrix:
     if residuals.max() > MOST_RESIDUAL:
         vectors = eigh(matrix, subset_by_index=(size - count, size - 1))[1]
     return vectors
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
