@@ -11,7 +11,7 @@ from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 
 class CertaintyParams(Parameters):
     sure: float = Field(
-        default=0.7,
+        default=0.75,
         ge=0.5,
         le=1,
         description="Probability, of subject or of background, that settles a pixel if its "

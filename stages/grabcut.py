@@ -39,7 +39,7 @@ class GrabcutParams(Parameters):
     )
     components: int = Field(default=5, ge=1, le=20, description="K, Gaussians in a colour model.")
     iterations: int = Field(
-        default=5, ge=1, le=20, description="Most rounds of fitting and cutting."
+        default=3, ge=1, le=20, description="Most rounds of fitting and cutting."
     )
     colour: float = Field(default=1, ge=0, le=100, description="Weight of the colour models.")
     colour_limit: float = Field(

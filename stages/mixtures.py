@@ -15,7 +15,7 @@ VARIANCE_FLOOR = 4 / 128**2
 def samples(picture: Bytes, where: Bools, count: int | None = None) -> Floats:
     """Some of a picture's colours: all in `where`, or about `count` of them.
 
-    Returns (10, N), the products of pairs from 1, r, g, b: a Gaussian's logarithm is linear in them.
+    Returns (10, N): the products of pairs from 1, r, g, b, in which a log-Gaussian is linear.
     """
     at = np.flatnonzero(where)
     if count:

@@ -13,6 +13,8 @@ from c2f.stages.drift import drift
 from c2f.stages.subspaces import SubspaceParams, cluster
 
 POINTS_A_GROUP = 4
+CLEAR = 4
+"""How many times the usual point's drift, which is noise and parallax, a subject's must be."""
 
 
 class SscParams(SubspaceParams):
@@ -49,6 +51,7 @@ def _group(paths: Floats, params: SscParams) -> tuple[Indices, Floats]:
     labels = np.unique(cluster(paths.swapaxes(0, 1), params.groups, params), return_inverse=True)[1]
     speed = drift(paths[0], paths[-1]) / (len(paths) - 1)
     by_group = np.array([np.median(speed[labels == group]) for group in range(labels.max() + 1)])
-    needed = max(params.share * by_group.max(), params.least_motion)
-    score = by_group**2 / (by_group**2 + needed**2)
-    return labels, score[labels].astype(np.float32)
+    needed = max(params.share * by_group.max(), params.least_motion, CLEAR * np.median(speed))
+    # A point that keeps with the camera is no subject, whatever its group does.
+    shown = np.minimum(by_group[labels], 2 * speed)
+    return labels, (shown**2 / (shown**2 + needed**2)).astype(np.float32)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from c2f.stages.arrays import Bytes, Floats, Size, size_of
+from c2f.stages.bars import picture_box
 from c2f.stages.clip import Clip
 from c2f.stages.drift import homography
 from c2f.stages.fields import length
@@ -42,15 +43,17 @@ class TracksParams(Parameters):
 def tracks(frames: Bytes, clip: Clip, params: TracksParams) -> dict[str, NDArray[Any]]:
     """frames: (T, h, w, 3), with a margin of a clip, which a very short last clip needs."""
     size = size_of(frames[0])
-    seeds = _grid(size, params.spacing)
-    points = np.full((len(frames), len(seeds) + params.extra, 2), np.nan, np.float32)
+    grid = _grid(size, params.spacing)
+    points = np.full((len(frames), len(grid) + params.extra, 2), np.nan, np.float32)
     starts = np.zeros(len(frames), bool)
     for start, stop in _windows(clip, params.window):
         grey = [np.asarray(cv2.cvtColor(f, cv2.COLOR_RGB2GRAY)) for f in frames[start:stop]]
-        paths = _follow(grey, seeds, params)
+        paths = _follow(grey, _off_bars(grid, grey[0], params.patch), params)
         if params.extra and len(grey) > 1:
             extra = _where_unexplained(grey[0], grey[1], paths[:2], params)
-            paths = np.concatenate([paths, _follow(grey, extra, params)], axis=1)
+            paths = np.concatenate(
+                [paths, _follow(grey, _off_bars(extra, grey[0], params.patch), params)], axis=1
+            )
         points[start:stop, : paths.shape[1]] = paths
         starts[start] = True
     return {"data": points[clip.own], "starts": starts[clip.own]}
@@ -69,6 +72,13 @@ def _windows(clip: Clip, window: int) -> list[tuple[int, int]]:
 def _grid(size: Size, spacing: int) -> Floats:
     axes = (np.arange(min(spacing, side) // 2, side, spacing) for side in size)
     return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2).astype(np.float32)
+
+
+def _off_bars(seeds: Floats, grey: Bytes, patch: int) -> Floats:
+    """The seeds whose patches lie on the picture. The edge of a black bar never moves."""
+    rows, columns = picture_box(grey)
+    low, high = np.array([columns.start, rows.start]), np.array([columns.stop, rows.stop])
+    return seeds[((seeds >= low + patch // 2) & (seeds < high - patch // 2)).all(axis=1)]
 
 
 def _follow(grey: list[Bytes], seeds: Floats, params: TracksParams) -> Floats:

@@ -116,7 +116,10 @@ def _assign(
 
 @kernel
 def _merge_fragments(labels: Labels, width: int, centres: Floats, least: int) -> None:
-    """Give each small connected piece of a flat frame to the neighbour nearest in colour."""
+    """Give each small connected piece of a flat frame to the neighbour nearest in colour.
+
+    Only neighbours that are settled count, or a piece could join one that then moves away.
+    """
     seen = np.zeros(labels.size, np.bool_)
     piece = np.empty(labels.size, np.int32)
     for start in range(labels.size):
@@ -136,7 +139,7 @@ def _merge_fragments(labels: Labels, width: int, centres: Floats, least: int) ->
                     if not seen[other]:
                         seen[other], piece[size] = True, other
                         size += 1
-                elif size < least:
+                elif size < least and seen[other]:
                     distance = 0.0
                     for column in (L, A, B):
                         distance += (centres[own, column] - centres[labels[other], column]) ** 2
