@@ -96,7 +96,9 @@ def test_black_bars_are_not_a_border(tmp_path, bars):
 def test_a_subject_that_fills_a_portrait_frame_is_found(tmp_path, background):
     close = Subject(through({0: Pose(-0.05, 0.45), 30: Pose(0.1, 0.4)}), (0.85, 1.5), "astronaut")
     camera = through({0: Pose(), 30: Pose(-0.03, 0.02)})
-    _, masks, truth = film(tmp_path, Scene((close,), camera, background, frames=30, size=SIZE[::-1]))
+    _, masks, truth = film(
+        tmp_path, Scene((close,), camera, background, frames=30, size=SIZE[::-1])
+    )
     assert truth.mean() > 0.4
     assert truth[:, -1].any(axis=1).all()
     assert overlaps(masks, truth).mean() > 0.88
@@ -105,14 +107,18 @@ def test_a_subject_that_fills_a_portrait_frame_is_found(tmp_path, background):
 @pytest.mark.parametrize("background", ["gravel", "rocket"])
 def test_a_subject_that_the_camera_follows_is_found(tmp_path, background):
     path = through({0: Pose(-0.2), 30: Pose(0.3, 0.05)})
-    _, masks, truth = film(tmp_path, Scene((Subject(path),), path, background, frames=30, size=SIZE))
+    _, masks, truth = film(
+        tmp_path, Scene((Subject(path),), path, background, frames=30, size=SIZE)
+    )
     assert overlaps(masks, truth).mean() > 0.9
 
 
 def test_a_1080p_mask_follows_the_edges_of_the_1080p_frame(tmp_path):
     result, masks, truth = film(tmp_path, replace(PAN, frames=8, size=(1920, 1080)))
     cut = result.array("grabcut")[:] > 0
-    rows, columns = (np.arange(n) * m // n for n, m in zip((1080, 1920), cut.shape[1:], strict=True))
+    rows, columns = (
+        np.arange(n) * m // n for n, m in zip((1080, 1920), cut.shape[1:], strict=True)
+    )
     staircase = cut[:, rows][:, :, columns]
     assert (masks ^ truth).sum() < 0.6 * (staircase ^ truth).sum()
     assert overlaps(masks, truth).min() > 0.98
