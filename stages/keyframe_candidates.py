@@ -1,6 +1,9 @@
-"""On keyframes, click on the motion's mask as a user would, and keep all that SAM answers."""
+"""On keyframes, click on the motion's mask as a user would, and keep all that SAM answers.
 
-from collections.abc import Sequence
+On corrected frames, pass on the user's own clicks.
+"""
+
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +16,7 @@ from c2f.stages.arrays import Bools, Box, Bytes, Floats, Flow, Size, around, dis
 from c2f.stages.clip import Clip, Pictures
 from c2f.stages.fields import length, positions, resized
 from c2f.stages.keyframe_placing import place
-from c2f.stages.sam import BOTTOM_RIGHT, INSIDE, OUTSIDE, TOP_LEFT, Encoded, Prompt, SamParams
+from c2f.stages.sam import BOTTOM_RIGHT, INSIDE, TOP_LEFT, Encoded, Prompt, SamParams
 from c2f.stages.shots import spans
 from c2f.stages.strokes import DROP, KEEP, Correction, paint
 
@@ -27,6 +30,12 @@ CONTEXT, LEAST_CONTEXT = 0.25, 12
 SPILL = 0.1
 """A mask that runs over this share of the crop's edge is water, road or sky rather than a thing."""
 LEAST_QUALITY = 1e-3
+STROKE_CONTEXT = 50
+"""More, since a dot says nothing of how large its thing is."""
+CREDIBLE = 0.5
+
+type Ask = Callable[[Sequence[Prompt]], tuple[Bools, Floats]]
+"""Given prompts in a crop's pixels, three masks of the crop for each, and their qualities."""
 
 
 class CandidatesParams(SamParams):
@@ -48,43 +57,40 @@ def candidates(
     clip: Clip,
     params: CandidatesParams,
 ) -> dict[str, NDArray[Any]]:
-    """Needs a margin of 1. A corrected frame is always a keyframe."""
+    """Needs a margin of 1."""
     size, first = size_of(grabcut[0]), clip.own.start
-    corrected = {clip.frames.index(each.frame) for each in corrections}
+    corrected = {clip.frames.index(each.frame) for each in corrections if each.strokes}
     crops: dict[int, Box] = {}
     for span in spans(shots):
         shot = range(span.start, span.stop)
         own = range(max(shot.start, first), min(shot.stop, clip.own.stop))
-        for t in {*place(grabcut, flow, shot, own, params.gap), *corrected.intersection(own)}:
-            nearby = grabcut[max(t - 1, shot.start) : min(t + 2, shot.stop)].any(axis=0)
-            painted = paint(corrections, clip.frames[t], clip.size, size)
-            if _corrected(grabcut[t] > 0, painted).any():
-                crops[t] = _crop(nearby | (painted == KEEP))
+        for t in place(grabcut, flow, shot, own, params.gap):
+            crops[t] = _crop(grabcut[max(t - 1, shot.start) : min(t + 2, shot.stop)].any(axis=0))
 
     bits = np.zeros(grabcut[clip.own].shape, np.uint32)
-    quality = np.zeros((len(bits), SLOTS), np.float32)
+    answers, quality = np.zeros(bits.shape, np.int8), np.zeros((len(bits), SLOTS), np.float32)
     is_contained = np.zeros(quality.shape, bool)
-    wanted = range(first, max(crops, default=-1) + 1)
-    for t, full in zip(wanted, video(clip.size), strict=False):
+    wanted = range(first, max({*crops, *corrected}, default=-1) + 1)
+    for row, (t, full) in enumerate(zip(wanted, video(clip.size), strict=False)):
         if box := crops.get(t):
-            encoded = Encoded.of(_square(full, box, size, params.side), Path(params.weights))
-            painted = paint(corrections, clip.frames[t], clip.size, size)[box]
-            guess = _corrected(grabcut[t][box] > 0, painted)
-            masks, merits = _propose(encoded, guess, painted, params.side)
+            guess = grabcut[t][box] > 0
+            masks, merits = _asker(full, box, size, params)(_prompts(guess))
             for slot, mask in enumerate(masks):
-                bits[t - first][box] |= mask * np.uint32(1 << slot)
-            quality[t - first, : len(masks)] = np.maximum(merits, LEAST_QUALITY)
-            is_contained[t - first, : len(masks)] = _is_contained(masks, guess)
-    return {"data": bits, "quality": quality, "contained": is_contained}
+                bits[row][box] |= mask * np.uint32(1 << slot)
+            quality[row, : len(masks)] = np.maximum(merits, LEAST_QUALITY)
+            is_contained[row, : len(masks)] = _is_contained(masks, guess)
+        if t in corrected:
+            painted = paint(corrections, clip.frames[t], clip.size, size)
+            box = _crop((grabcut[t] > 0) | (painted != 0), STROKE_CONTEXT)
+            ask = _asker(full, box, size, params)
+            answers[row][box] = _answer(ask, painted[box], grabcut[t][box] > 0)
+    return {"data": bits, "quality": quality, "contained": is_contained, "answers": answers}
 
 
-def _corrected(masks: Bools, painted: NDArray[np.int8]) -> Bools:
-    return np.asarray((masks | (painted == KEEP)) & (painted != DROP))
-
-
-def _crop(mask: Bools) -> Box:
+def _crop(mask: Bools, least: int = LEAST_CONTEXT) -> Box:
     *_, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return around(mask, int(CONTEXT * max(width, height)) + LEAST_CONTEXT) or np.s_[:, :]
+    whole = np.s_[0 : mask.shape[0], 0 : mask.shape[1]]
+    return around(mask, int(CONTEXT * max(width, height)) + least) or whole
 
 
 def _square(full: Bytes, box: Box, working: Size, side: int) -> Bytes:
@@ -95,13 +101,10 @@ def _square(full: Bytes, box: Box, working: Size, side: int) -> Bytes:
     return resized(full[top : max(bottom, top + 1), left : max(right, left + 1)], (side, side))
 
 
-def _propose(
-    encoded: Encoded, guess: Bools, painted: NDArray[np.int8], side: int
-) -> tuple[Bools, Floats]:
-    """Masks of the crop that obey what is painted on it, and their qualities."""
-    if painted.all():
-        return guess[None], np.ones(1, np.float32)
-    across, down = side / np.array(size_of(guess))
+def _asker(full: Bytes, box: Box, working: Size, params: SamParams) -> Ask:
+    encoded = Encoded.of(_square(full, box, working, params.side), Path(params.weights))
+    size = box[1].stop - box[1].start, box[0].stop - box[0].start
+    across, down = np.divide(params.side, size)
 
     def ask(prompts: Sequence[Prompt]) -> tuple[Bools, Floats]:
         scaled = [
@@ -110,21 +113,28 @@ def _propose(
         ]
         logits, predicted = encoded.masks(scaled)
         stability = (logits > 1).sum(axis=(1, 2)) / np.maximum((logits > -1).sum(axis=(1, 2)), 1)
-        masks = np.stack([resized(each, size_of(guess)) > 0 for each in logits])
-        return masks, (predicted * stability * (1 - _share(masks, painted == DROP))).astype("f4")
+        masks = np.stack([resized(each, size) > 0 for each in logits])
+        return masks, (predicted * stability).astype(np.float32)
 
-    refusals = _clicks(painted == DROP, CLICKS_A_STROKE, OUTSIDE)
-    clicks, largest = _clicks(guess, CLICKS, INSIDE), _pieces(guess, 1)[0]
-    prompts = [_corners(guess), [*_corners(largest), *_clicks(largest, 3, INSIDE)], clicks]
-    masks, quality = ask([[*each, *refusals] for each in (*prompts, *zip(clicks))])
-    # A stroke means the thing that it is drawn on, whatever the motion says.
-    for stroke in _pieces(painted == KEEP, MOST_STROKES):
-        things, merits = ask([_clicks(stroke, CLICKS_A_STROKE, INSIDE)])
-        merits *= _share(things, stroke) * _is_contained(things, guess)
-        masks |= things[merits.argmax()] & (merits.max() > 0.5)
-    if painted.any():  # The user has seen this frame, so it weighs fully when it is spread.
-        quality /= max(quality.max(), LEAST_QUALITY)
-    return _corrected(masks, painted), quality
+    return ask
+
+
+def _prompts(guess: Bools) -> list[Prompt]:
+    """The box, the largest piece's box with clicks, clicks together, and each click alone."""
+    clicks, largest = _clicks(guess, CLICKS), _pieces(guess, 1)[0]
+    return [_corners(guess), [*_corners(largest), *_clicks(largest, 3)], clicks, *zip(clicks)]
+
+
+def _answer(ask: Ask, painted: NDArray[np.int8], guess: Bools) -> NDArray[np.int8]:
+    """The strokes' signs on the things that they are drawn on, where SAM is sure of those."""
+    found = np.zeros_like(painted)
+    for sign in () if painted.all() else (KEEP, DROP):
+        for stroke in _pieces(painted == sign, MOST_STROKES):
+            things, merits = ask([_clicks(stroke, CLICKS_A_STROKE)])
+            merits *= _share(things, stroke) * (1 - _share(things, painted == -sign))
+            merits *= _is_contained(things, guess) | (sign == DROP)
+            found[things[merits.argmax()] & (merits.max() > CREDIBLE)] = sign
+    return found
 
 
 def _share(masks: Bools, region: Bools) -> Floats:
@@ -151,13 +161,13 @@ def _corners(mask: Bools) -> Prompt:
     return [(x - 0.5, y - 0.5, TOP_LEFT), (x + width - 0.5, y + height - 0.5, BOTTOM_RIGHT)]
 
 
-def _clicks(mask: Bools, count: int, label: int) -> Prompt:
+def _clicks(mask: Bools, count: int) -> Prompt:
     """Up to `count` points deep inside the mask and far from each other."""
     depth = np.sqrt(distance_to(~np.pad(mask, 1))[1:-1, 1:-1])
     apart = np.full_like(depth, sum(mask.shape))
     points: list[tuple[float, float, int]] = []
     while len(points) < count and (room := depth * apart * (apart > CLICKS_APART)).any():
         y, x = divmod(int(room.argmax()), mask.shape[1])
-        points.append((x, y, label))
+        points.append((x, y, INSIDE))
         apart = np.minimum(apart, length(positions(size_of(mask)) - np.array([x, y], np.float32)))
     return points

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from c2f.stages.arrays import Bools, Bytes, Flow, size_of
+from c2f.stages.arrays import Bytes, Flow, overlap, size_of
 from c2f.stages.fields import NEXT, PREVIOUS, fetched, field
 
 RESTLESSNESS = 6
@@ -26,8 +26,3 @@ def place(masks: Bytes, flow: Flow, shot: range, own: range, gap: float) -> list
     count = max(round(total[-1]), 1)
     rows = np.searchsorted(total, (np.arange(count) + 0.5) * total[-1] / count)
     return [own[row] for row in np.unique(rows)]
-
-
-def overlap(one: Bools, other: Bools) -> float:
-    """Intersection over union."""
-    return int(np.count_nonzero(one & other)) / max(int(np.count_nonzero(one | other)), 1)

@@ -10,10 +10,9 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Size, size_of, to_bytes
+from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Size, overlap, size_of, to_bytes
 from c2f.stages.clip import Clip
 from c2f.stages.fields import NEXT, PREVIOUS, fetched, field, halved, resized
-from c2f.stages.keyframe_placing import overlap
 from c2f.stages.parameters import Parameters
 from c2f.stages.shots import spans
 

@@ -18,11 +18,11 @@ from c2f.stages.arrays import Bytes, Floats
 from c2f.stages.parameters import Parameters
 
 FILES = "config.json", "model.safetensors"
-OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(4)
+INSIDE, TOP_LEFT, BOTTOM_RIGHT = 1, 2, 3
 MEAN, DEVIATION = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
 
 type Prompt = Sequence[tuple[float, float, int]]
-"""Points as x, y and one of the four labels above. A box is its two corners."""
+"""Points as x, y and one of the labels above. A box is its two corners."""
 
 _loading = threading.Lock()
 

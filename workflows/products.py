@@ -96,6 +96,7 @@ PRODUCTS: dict[str, dict[str, Layout]] = {
         MAIN: Layout("h w", "uint32", "Bit i is set inside a keyframe's candidate mask i."),
         "quality": Layout("32", "float32", "Each one's, up to 1. All 0 except on keyframes."),
         "contained": Layout("32", "bool", "False for one that runs out of the crop, as sky does."),
+        "answers": Layout("h w", "int8", "1 on things with a keep stroke, -1 with a drop stroke."),
     },
     "keyframes": {
         MAIN: Layout("h w", "uint8", "That a keyframe's pixel is the subject, from 0 to 255."),

@@ -13,7 +13,7 @@ from footage import write_video
 
 import c2f
 from c2f.demo.scenes import Pose, Scene, Subject, through
-from c2f.stages.keyframe_placing import overlap
+from c2f.stages.arrays import overlap
 from c2f.workflows.weights import with_weights
 
 needs_sam = pytest.mark.skipif(not find_spec("transformers"), reason="needs the sam extra")
@@ -73,8 +73,10 @@ def test_a_dot_keeps_the_whole_thing_under_it_and_a_dropped_one_stays_out(best, 
     assert not (best.mask(33) > 0)[resting].any()
     c2f.run(copied, "best", QUICK)
     result = c2f.correct(copied, 33, keep=[keep[::-1].tolist()], drop=[drop[::-1].tolist()])
-    assert (result.at("keyframes", 33) > 127)[resting].mean() > 0.8
-    assert result.at("keyframes", 33)[*drop] == 0
+    assert overlap(result.at("candidates", 33, "answers") == 1, resting) > 0.85
+    for t in 25, 33:
+        _, cup, resting = SCENE.frame(t).subjects
+        assert overlap(result.mask(t) > 0, cup | resting) > 0.85
     assert (result.mask(33)[*keep], result.mask(33)[*drop]) == (255, 0)
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from footage import moving_disc
 
+from c2f.stages.arrays import overlap
 from c2f.stages.clip import Clip
 from c2f.stages.flow import FlowParams, flow
 from c2f.stages.kernels.keyframe_votes import OTHER_SIDE, spiral, votes
 from c2f.stages.keyframe_choice import KeyframesParams, keyframes
-from c2f.stages.keyframe_placing import overlap, place
+from c2f.stages.keyframe_placing import place
 from c2f.stages.keyframe_spreading import SpreadParams, spread
 
 
