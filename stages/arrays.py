@@ -24,7 +24,7 @@ def size_of(picture: NDArray[np.generic]) -> Size:
 
 def to_bytes(share: NDArray[np.floating]) -> Bytes:
     """Store values from 0 to 1 as 0 to 255."""
-    return (np.clip(share, 0, 1) * 255 + 0.5).astype(np.uint8)
+    return np.asarray(np.clip(share, 0, 1) * 255 + 0.5, np.uint8)
 
 
 def from_bytes(stored: Bytes) -> Floats:
@@ -59,6 +59,11 @@ def overlap(first: Bools, second: Bools) -> float:
     """Intersection over union, which is 1 for two empty masks."""
     either = np.count_nonzero(first | second)
     return float(np.count_nonzero(first & second) / either) if either else 1.0
+
+
+def pieces(mask: Bools) -> NDArray[np.int32]:
+    """Number a mask's connected pieces from 1."""
+    return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
 
 
 def texture(grey: Bytes) -> Floats:

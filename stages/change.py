@@ -41,8 +41,7 @@ REACH = 30
 """Pixels around the subject in which it may grow."""
 COARSE = 4
 RING = 4, 20
-LIMITS = -1.5, 5
-"""On the log-odds. A part of the subject may well look like what is behind it."""
+MOST_EVIDENCE = 5
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -51,6 +50,12 @@ class ChangeParams(Parameters):
         default=0.45, ge=0, le=10, description="Weight of differing from the background."
     )
     belief: float = Field(default=0.7, gt=0, le=10, description="Weight of the consensus.")
+    trust: float = Field(
+        default=4,
+        ge=0,
+        le=100,
+        description="Most log-odds against a pixel that looks as the background did when clear.",
+    )
     doublings: int = Field(
         default=4,
         ge=1,
@@ -65,16 +70,16 @@ def change(
     camera: Floats,
     shots: Bools,
     consensus: Bytes,
+    paused_after: Bytes,
+    paused_before: Bytes,
     clip: Clip,
     params: ChangeParams,
-    paused_after: Bytes | None = None,
-    paused_before: Bytes | None = None,
 ) -> Bytes:
     """Return (own, h, w) probabilities. Needs a margin of 16."""
     size = size_of(frames[0])
     for paused in paused_after, paused_before:
-        for t in [] if paused is None else np.flatnonzero(paused.any(axis=(1, 2))):
-            np.maximum(consensus[t], resized(paused[t], size), out=consensus[t])
+        for belief, held in zip(consensus, paused, strict=True):
+            np.maximum(belief, resized(held, size), out=belief)
     refined = np.zeros_like(consensus)
     for span in spans(shots):
         own = [t for t in range(span.start, span.stop) if t in clip.indices]
@@ -85,7 +90,7 @@ def change(
         hops = _hops(flow, camera, consensus, span, params.doublings)
         for t, box in boxes.items():
             seen = (_seen(views[other], towards, box) for other, towards in hops[t])
-            refined[t][box] = _refine(consensus[t][box], _difference(frames[t][box], seen), params)
+            refined[t][box] = _refine(consensus[t][box], *_difference(frames[t][box], seen), params)
     return refined[clip.own]
 
 
@@ -156,17 +161,17 @@ def _seen(view: Bytes, towards: Floats, box: Box) -> Bytes:
     return np.asarray(cv2.remap(view, x, y, cv2.INTER_LINEAR), np.uint8)
 
 
-def _difference(frame: Bytes, views: Iterator[Bytes]) -> Floats:
-    """The logarithm of how much each pixel differs from the background, averaged over views."""
+def _difference(frame: Bytes, views: Iterator[Bytes]) -> tuple[Floats, Floats]:
+    """The mean logarithm of how each pixel differs from the background, and its views' weight."""
     from c2f.stages.kernels.change import add_view
 
     sums, frame = np.zeros((2, *frame.shape[:2]), np.float32), np.ascontiguousarray(frame)
     for view in views:
         add_view(frame, view, sums)
-    return np.asarray(sums[0] / (sums[1] + np.float32(1e-9)))
+    return sums[0] / (sums[1] + np.float32(1e-9)), sums[1]
 
 
-def _refine(belief: Bytes, difference: Floats, params: ChangeParams) -> Bytes:
+def _refine(belief: Bytes, difference: Floats, seen: Floats, params: ChangeParams) -> Bytes:
     distance = distance_to(belief > 127)
     inside = difference[belief > 127]
     outside = difference[(distance > RING[0]) & (distance < RING[1])]
@@ -175,5 +180,8 @@ def _refine(belief: Bytes, difference: Floats, params: ChangeParams) -> Bytes:
         # A linear discriminant: the cue weighs as much as it tells the two apart in this frame.
         high, low = np.median(inside), np.median(outside)
         slope = np.maximum(high - low, 0) / ((inside.var() + outside.var()) / 2 + 0.02)
-        logits += params.weight * np.clip((difference - 0.6 * low - 0.4 * high) * slope, *LIMITS)
+        # To look like another frame says little if the subject was there then too.
+        least = -1.5 - params.trust * np.minimum(seen / 2, 1)
+        evidence = (difference - 0.6 * low - 0.4 * high) * slope
+        logits += params.weight * np.clip(evidence, least, MOST_EVIDENCE)
     return to_bytes(logistic(logits) * (distance < REACH))

@@ -7,7 +7,17 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Labels, Size, logistic, size_of, to_bytes
+from c2f.stages.arrays import (
+    Bools,
+    Bytes,
+    Floats,
+    Indices,
+    Labels,
+    Size,
+    logistic,
+    size_of,
+    to_bytes,
+)
 from c2f.stages.clip import Clip
 from c2f.stages.parameters import Parameters
 from c2f.stages.regions import FRAME, GROUP, ODDS, TEXTURE, VOXELS, A, B, L, X, Y
@@ -81,7 +91,8 @@ def _agree(rows: Floats, size: Size, params: ConsensusParams) -> Floats:
     rows, moving, guess = rows[is_alive], moving[is_alive], guess[is_alive]
     slab, voxels = np.unique(slab[is_alive], return_inverse=True)[1], rows[:, VOXELS].copy()
 
-    looks = np.column_stack([rows[:, [L, A, B]] / (16, 8, 8), 1.5 * np.log1p(rows[:, TEXTURE])])
+    lab = rows[:, [L, A, B]] / np.array([16, 8, 8], np.float32)
+    looks = np.column_stack([lab, 1.5 * np.log1p(rows[:, TEXTURE])])
     share = vote(random_forest(looks, COLOUR_TREES, COLOUR_LEAF), guess, voxels)
     colour = np.log(share / np.average(guess, weights=voxels) + 0.05)
     colour = np.maximum(colour - np.average(colour, weights=guess * voxels) / 2, LEAST_COLOUR)
@@ -107,7 +118,7 @@ def _agree(rows: Floats, size: Size, params: ConsensusParams) -> Floats:
 
 
 def _surroundings(
-    rows: Floats, slab: np.ndarray, evidence: Floats, size: Size
+    rows: Floats, slab: Indices, evidence: Floats, size: Size
 ) -> tuple[Floats, Floats]:
     """Each supervoxel's offset from the evidence around it, in radii of the subject, and how
     dense that evidence is, up to 1. Two subjects each have a centre of their own."""

@@ -27,8 +27,9 @@ def boundary_costs(picture: Bytes, smoothness: float, floor: float = 0) -> NDArr
         cv2.transform(cv2.multiply(step, step, dtype=cv2.CV_32F), np.ones((1, 3)), squares)
     costs *= -1 / (2 * costs.mean() + np.float32(1e-6))
     np.exp(np.maximum(costs, -20, out=costs), out=costs)
+    lengths = np.linalg.norm(np.array(DIRECTIONS, np.float32), axis=1)[:, None, None]
     costs += floor / (1 - floor)
-    costs *= (1 - floor) * smoothness * UNITS / np.hypot(*np.float32(DIRECTIONS).T)[:, None, None]
+    costs *= (1 - floor) * smoothness * UNITS / lengths
     return costs.astype(np.int32)
 
 

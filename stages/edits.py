@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Labels, Size, around, size_of
+from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Labels, Size, around, pieces, size_of
 from c2f.stages.clip import Clip
 from c2f.stages.fields import NEXT, PREVIOUS, agreement, fetched, field
 from c2f.stages.mixtures import Mixture, samples
@@ -50,7 +49,7 @@ class Layer:
     def pack(self) -> Floats:
         facts = [self.sign, self.is_on_subject, self.is_whole, self.area, self.age]
         models = (model.padded(COMPONENTS).ravel() for model in self.colours)
-        return np.concatenate([np.float32(facts), *models, self.labels.ravel()])
+        return np.concatenate([np.array(facts, np.float32), *models, self.labels.ravel()])
 
     @classmethod
     def unpack(cls, row: Floats, size: Size) -> Layer:
@@ -144,6 +143,6 @@ def _new_layers(drawn: list[Correction], scenes: dict[bool, Scene], shown: Size)
 
 def _whole_pieces(region: Bools, domain: Bools) -> Bools:
     """Round to whole pieces of the domain, except where two subjects touch."""
-    _, pieces = cv2.connectedComponents(domain.view(np.uint8))
-    share = np.bincount(pieces.ravel(), region.ravel()) / np.maximum(np.bincount(pieces.ravel()), 1)
-    return np.asarray((share > 0.75)[pieces] | (region & (share > 0.1)[pieces]))
+    piece = pieces(domain)
+    share = np.bincount(piece.ravel(), region.ravel()) / np.maximum(np.bincount(piece.ravel()), 1)
+    return np.asarray((share > 0.75)[piece] | (region & (share > 0.1)[piece]))

@@ -60,7 +60,7 @@ def fetched(other: NDArray[Any], towards: Floats) -> NDArray[Any]:
 def sampled(picture: NDArray[Any], places: Floats, flags: int = 0) -> NDArray[Any]:
     """A picture at (x, y) `places`. Beyond its edges, those go on."""
     how, edges = cv2.INTER_LINEAR | flags, cv2.BORDER_REPLICATE
-    return cv2.remap(picture, places, None, how, borderMode=edges)  # type: ignore[call-overload,no-any-return]
+    return cv2.remap(picture, places, None, how, borderMode=edges)
 
 
 def agreement(first: Bytes, second: Bytes) -> Floats:

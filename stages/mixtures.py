@@ -42,8 +42,8 @@ class Mixture:
         cv2.setRNGSeed(0)
         colours, rounds = terms[1:4].T.copy(), (cv2.TERM_CRITERIA_COUNT, 5, 0)
         count = min(components, len(colours))
-        _, labels, _ = cv2.kmeans(colours, count, None, rounds, 1, cv2.KMEANS_PP_CENTERS)  # type: ignore[call-overload]
-        return cls.fit(terms, labels.ravel())
+        _, labels, _ = cv2.kmeans(colours, count, None, rounds, 1, cv2.KMEANS_PP_CENTERS)
+        return cls.fit(terms, labels.ravel().astype(np.intp))
 
     @classmethod
     def fit(cls, terms: Floats, labels: Indices) -> Self:

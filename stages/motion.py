@@ -29,6 +29,7 @@ LEAST_CONTRAST = 8
 USUAL_CONTRAST = 40
 """The standard deviation of a well-lit frame's grey levels."""
 TINY = np.float32(1e-3)
+MOST_CLEARLY = 3
 LEAST_SPEED = 0.03
 """Below this many half-size pixels a frame, the flow is noise however clean the video."""
 STEPS = {NEXT: 1, PREVIOUS: -1}
@@ -56,7 +57,7 @@ class MotionParams(Parameters):
     )
     centre: float = Field(default=0.5, ge=0, le=5, description="Weight of being near the middle.")
     clear: float = Field(
-        default=25,
+        default=15,
         ge=1,
         le=1e6,
         description="What moves this many times as much as the background is a subject, even "
@@ -150,12 +151,14 @@ def _odds(shot: Shot, t: int, params: MotionParams) -> tuple[Box, Floats]:
     )
     odds = score / _otsu(score)
 
-    gain = (shot.mismatch(t, shot.cameras)[box] - unexplained)[odds > 1].mean()
+    gain = shot.mismatch(t, shot.cameras)[box] - unexplained
     needed = params.gain * min(grey[box].std() / USUAL_CONTRAST, 1) + TINY
     noise = np.exp(np.log(moves[::2, ::2]).mean())
     clearly = np.minimum(least, speed) / (params.clear * noise + LEAST_SPEED)
-    odds = np.maximum(odds, np.minimum(clearly, 2))
-    return box, odds * np.clip(2 * gain / needed - 1, 0, 1)
+    # Flow spills onto plain surfaces, where it explains no more than the camera does.
+    clearly = np.minimum(clearly, MOST_CLEARLY) * np.clip(gain / needed, 0, 1)
+    is_anything = np.clip(2 * gain[odds > 1].mean() / needed - 1, 0, 1)
+    return box, np.maximum(odds, clearly) * is_anything
 
 
 def _apart_from_border(residual: Floats) -> Floats:
@@ -178,6 +181,6 @@ def _contrast(picture: Bytes, speed: Floats) -> Floats:
 
 
 def _otsu(values: Floats) -> np.float32:
-    top = values.max()
+    top = float(values.max())
     level, _ = cv2.threshold(cv2.convertScaleAbs(values, alpha=255 / top), 0, 1, cv2.THRESH_OTSU)
     return np.float32(min(level + 0.5, 254) * top / 255)

@@ -75,7 +75,7 @@ def pauses(
         # Steepened, or interpolating frame after frame would blur it away.
         kept = np.clip(1.1 * earlier - 0.05, 0, 1) * resting
         held[t] = to_bytes(SURE * kept)
-        belief_now = np.maximum(np.maximum(belief, kept), FADE * earlier * (lost | is_now))
+        belief_now = np.maximum(np.maximum(belief, kept), FADE * earlier * ((lost > 0) | is_now))
         state = np.stack([belief_now, (lasted + (belief > 0.5)) * (belief_now > 0.1)])
     return {"data": held[clip.own], "state": state}
 

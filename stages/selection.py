@@ -9,7 +9,17 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from c2f.stages.arrays import Bools, Box, Bytes, Floats, Labels, around, distance_to, overlap
+from c2f.stages.arrays import (
+    Bools,
+    Box,
+    Bytes,
+    Floats,
+    Labels,
+    around,
+    distance_to,
+    overlap,
+    pieces,
+)
 from c2f.stages.cutting import CERTAIN, boundary_costs, cut
 from c2f.stages.mixtures import Mixture, samples
 
@@ -88,8 +98,8 @@ def part(scene: Scene, stroke: Bools, barred: Bools) -> Bools:
 
 
 def touching(mask: Bools, seeds: Bools) -> Bools:
-    _, pieces = cv2.connectedComponents(mask.view(np.uint8))
-    return np.isin(pieces, pieces[seeds & mask])
+    piece = pieces(mask)
+    return np.isin(piece, piece[seeds & mask])
 
 
 def _grown(

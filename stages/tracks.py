@@ -78,7 +78,8 @@ def _off_bars(seeds: Floats, grey: Bytes, patch: int) -> Floats:
     """The seeds whose patches lie on the picture. The edge of a black bar never moves."""
     rows, columns = picture_box(grey)
     low, high = np.array([columns.start, rows.start]), np.array([columns.stop, rows.stop])
-    return seeds[((seeds >= low + patch // 2) & (seeds < high - patch // 2)).all(axis=1)]
+    is_inside = ((seeds >= low + patch // 2) & (seeds < high - patch // 2)).all(axis=1)
+    return seeds.compress(is_inside, axis=0)
 
 
 def _follow(grey: list[Bytes], seeds: Floats, params: TracksParams) -> Floats:
@@ -117,4 +118,4 @@ def _where_unexplained(first: Bytes, second: Bytes, paths: Floats, params: Track
     candidates = _grid(size, params.spacing // DENSER)
     x, y = candidates.astype(np.intp).T
     strongest = np.argsort(change[y, x], kind="stable")[::-1][: params.extra]
-    return candidates[strongest[change[y, x][strongest] >= LEAST_CHANGE]]
+    return candidates.take(strongest[change[y, x][strongest] >= LEAST_CHANGE], axis=0)

@@ -32,8 +32,8 @@ def _add_view(frame: Bytes, view: Bytes, low: Bytes, high: Bytes, sums: Floats) 
     for p in range(len(frame)):
         total = 0
         for c in range(3):
-            value = np.int32(frame[p, c])
-            outside = max(np.int32(low[p, c]) - value, value - np.int32(high[p, c]), 0)
-            total += abs(value - np.int32(view[p, c])) + 3 * outside
+            value = frame[p, c] + 0  # Signed, so that differences do not wrap around.
+            outside = max(low[p, c] - value, value - high[p, c], 0)
+            total += abs(value - view[p, c]) + 3 * outside
         sums[0, p] += WEIGHTS[view[p, 3]] * LOGARITHMS[np.uint32(total)]
         sums[1, p] += WEIGHTS[view[p, 3]]

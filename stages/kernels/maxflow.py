@@ -70,7 +70,7 @@ def _augment(steps: Ints, excess: Ints, capacity: Ints, side: Small) -> None:
             _enqueue(p, queue, is_queued)
     clock = 0
     while queue[count + 1]:
-        p, bridge = queue[queue[count]], -1
+        p, bridge = int(queue[queue[count]]), -1
         for d in range(8 if side[p] else 0):
             q = p + steps[d]
             if not (capacity[p, d] if side[p] == SOURCE else capacity[q, d ^ 4]):
@@ -91,7 +91,7 @@ def _augment(steps: Ints, excess: Ints, capacity: Ints, side: Small) -> None:
             continue
         if side[p] == SINK:
             p, bridge = p + steps[bridge], bridge ^ 4
-        lost = _push(np.int64(p), bridge, steps, excess, capacity, parent, orphans)
+        lost = _push(p, bridge, steps, excess, capacity, parent, orphans)
         clock += 1
         while lost:
             lost -= 1

@@ -80,7 +80,7 @@ def _split(points: Floats, order: NDArray[np.uint32], leaf: int, dice: Floats, f
                 for k in range(FEATURES):
                     side += normal[k] * points[point, k]
                 order[np.uint32(i)], order[np.uint32(middle)] = order[np.uint32(middle)], point
-                middle += side > offset
+                middle += 1 if side > offset else 0
         if start < middle < stop:
             ends[depth], depth, splits = middle, depth + 1, splits + 1
         else:

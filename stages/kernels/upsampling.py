@@ -16,12 +16,16 @@ def upsample(mask: Bytes, small: Bytes, full: Bytes, spread: float, tolerance: f
     Each pixel near the outline follows the small pixels around it that are most like it.
     spread: how far they count, in small pixels. tolerance: how unlike they may be, in levels.
     """
-    large = cv2.resize(mask, full.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    nearest = cv2.resize(mask, full.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     outline = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    padding = (RADIUS,) * 4
-    padded = cv2.copyMakeBorder(cv2.merge([small, mask]), *padding, cv2.BORDER_REPLICATE)
+    large = np.asarray(nearest, np.uint8)
+    padded = np.pad(
+        np.asarray(cv2.merge([small, mask]), np.uint8),
+        [(RADIUS, RADIUS), (RADIUS, RADIUS), (0, 0)],
+        "edge",
+    )
     _vote(np.flatnonzero(outline), padded, np.ascontiguousarray(full), spread, tolerance, large)
-    return np.asarray(large, np.uint8)
+    return large
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
