@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.arrays import Bools, Bytes, Floats, size_of
+from c2f.stages.arrays import Bytes, Floats, size_of
 
 TINT = np.array([[0.55, 0, 0, 115], [0, 0.55, 0, 20], [0, 0, 0.55, 50]])
 WHITE = 255, 255, 255
@@ -44,12 +44,12 @@ def flow_colours(vectors: Floats, fastest: float) -> Bytes:
     return np.asarray(cv2.convertScaleAbs(cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB), alpha=255), "u1")
 
 
-def borders(labels: NDArray[np.integer]) -> Bools:
-    """The pixels whose right or lower neighbour has another label."""
-    found = np.zeros(labels.shape, bool)
-    found[:, :-1] = labels[:, :-1] != labels[:, 1:]
-    found[:-1] |= labels[:-1] != labels[1:]
-    return found
+def outlined(picture: Bytes, labels: NDArray[np.integer], colour: Colour, opacity: float) -> Bytes:
+    """The picture with a line wherever the right or lower neighbour has another label."""
+    lined = picture.copy()
+    lined[:, :-1][labels[:, :-1] != labels[:, 1:]] = colour
+    lined[:-1][labels[:-1] != labels[1:]] = colour
+    return blend(picture, lined, opacity)
 
 
 def dots(canvas: Bytes, points: Floats, colour: Colour, radius: float) -> None:

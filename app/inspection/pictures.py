@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from c2f.inspection import drawing
 from c2f.pipeline.graph import CLIP
 from c2f.result import Result
-from c2f.stages.arrays import Bytes, size_of
+from c2f.stages.arrays import Bytes, Floats, size_of
 from c2f.stages.fields import NEXT, PREVIOUS, camera_field, field, length
+from c2f.stages.regions import ODDS
 from c2f.workflows.products import MAIN
 
-YELLOW, GREEN, RED = (255, 225, 40), (40, 220, 90), (240, 50, 50)
+YELLOW, GREEN, RED, GREY = (255, 225, 40), (40, 220, 90), (240, 50, 50), (150, 150, 150)
 WARM = [RED, (255, 150, 0), (255, 70, 220), YELLOW, (255, 170, 170)]
 COOL = [(60, 130, 255), GREEN, (70, 230, 240), (160, 140, 255), (190, 220, 190)]
 TRIMAP_GREYS = np.array([0, 255, 128], np.uint8)
@@ -59,16 +60,25 @@ def _frames(view: View) -> Bytes:
 
 
 def _flow(view: View) -> Bytes:
-    stored, size = view.values(), size_of(view.backdrop())
-    is_last = view.frame == view.result.video.frames[-1]
-    vectors = field(stored[PREVIOUS], size, -1) if is_last else field(stored[NEXT], size)
-    fastest = np.percentile(length(vectors[::4, ::4]), 99)
-    return drawing.flow_colours(vectors, max(float(fastest), LEAST_FULL_SPEED))
+    way, sign = _onward(view)
+    return _speeds(field(view.values()[way], size_of(view.backdrop()), sign))
 
 
 def _camera(view: View) -> Bytes:
-    vectors = camera_field(view.values()[NEXT], size_of(view.backdrop()))
-    return drawing.flow_colours(vectors, max(float(length(vectors).max()), LEAST_FULL_SPEED))
+    way, sign = _onward(view)
+    canvas = view.backdrop()
+    vectors = camera_field(view.values()[way], size_of(canvas), sign)
+    return drawing.blend(canvas, _speeds(vectors), 0.7)
+
+
+def _onward(view: View) -> tuple[int, int]:
+    """Which of a frame's two flows to draw, and its sign. The last frame has no next."""
+    return (PREVIOUS, -1) if view.frame == view.result.video.frames[-1] else (NEXT, 1)
+
+
+def _speeds(vectors: Floats) -> Bytes:
+    fastest = np.percentile(length(vectors[::4, ::4]), 99)
+    return drawing.flow_colours(vectors, max(float(fastest), LEAST_FULL_SPEED))
 
 
 def _shots(view: View) -> Bytes:
@@ -94,11 +104,12 @@ def _tracks(view: View) -> Bytes:
 
 
 def _groups(view: View) -> Bytes:
-    """The subject's groups as large warm dots, and the others as small cool ones."""
+    """The subject's groups as large warm dots, the others as small cool ones, and the rest grey."""
     if not (tracks := view.upstream("tracks")):
         return _numbers(view)
     canvas, points = view.backdrop(), tracks.values()
     groups, is_subject = view.values(), view.values("subject") >= 0.5
+    drawing.dots(canvas, points[groups < 0], GREY, 1)
     for group in np.unique(groups[groups >= 0]).tolist():
         members = groups == group
         drawing.dots(canvas, points[members & ~is_subject], COOL[group % len(COOL)], 1.3)
@@ -107,10 +118,15 @@ def _groups(view: View) -> Bytes:
 
 
 def _supervoxels(view: View) -> Bytes:
-    canvas = view.backdrop()
-    outlined = canvas.copy()
-    outlined[drawing.borders(view.values())] = YELLOW
-    return drawing.blend(canvas, outlined, 0.7)
+    return drawing.outlined(view.backdrop(), view.values(), YELLOW, 0.7)
+
+
+def _regions(view: View) -> Bytes:
+    """Each supervoxel as bright as it is likely to move by itself."""
+    if not (supervoxels := view.upstream("supervoxels")):
+        return _numbers(view)
+    odds = view.values()[supervoxels.values(), ODDS]
+    return drawing.heat(view.backdrop(), np.asarray(255 * odds / (1 + odds), np.uint8))
 
 
 def _trimap(view: View) -> Bytes:
@@ -133,9 +149,7 @@ def _candidates(view: View) -> Bytes:
     if not (count := np.count_nonzero(view.values("quality"))):
         return view.backdrop()
     canvas = drawing.heat(view.backdrop(), np.bitwise_count(view.values()) * (255 // int(count)))
-    outlined = canvas.copy()
-    outlined[drawing.borders(view.values())] = YELLOW
-    return drawing.blend(canvas, outlined, 0.3)
+    return drawing.outlined(canvas, view.values(), YELLOW, 0.3)
 
 
 def _keyframes(view: View) -> Bytes:
@@ -170,6 +184,7 @@ PAINTERS: dict[str, Callable[[View], Bytes]] = {
     "trimap": _trimap,
     "camera": _camera,
     "motion": _probability,
+    "regions": _regions,
     "pauses": _probability,
     "probability": _probability,
     "edits": _edits,

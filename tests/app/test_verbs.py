@@ -11,7 +11,7 @@ import numba
 import numpy as np
 import pytest
 import zarr
-from footage import snapshot, write_images, write_video
+from footage import moving_disc, snapshot, write_images, write_video
 
 import c2f
 from c2f.cli.display import announce_compiling
@@ -112,10 +112,15 @@ def test_inspect_describes_and_draws_every_stage(cli, finished):
 
 def test_each_kind_of_product_has_a_picture_of_its_own(first_run):
     assert PAINTERS.keys() >= PRODUCTS.keys() - {"array", "table"}
-    stages = "frames", "flow", "tracks", "ssc", "supervoxels", "trimap"
+    stages = "frames", "flow", "tracks", "ssc", "supervoxels", "camera", "regions", "trimap"
     assert len({picture(first_run, stage, 3).tobytes() for stage in stages}) == len(stages)
     changed = (picture(first_run, "grabcut", 3) != picture(first_run, "frames", 3)).any(axis=2)
     assert np.mean(changed == (first_run.at("grabcut", 3) > 0)) > 0.99
+
+
+def test_regions_are_bright_where_the_subject_moves(first_run):
+    brightness, disc = picture(first_run, "regions", 3).mean(axis=2), moving_disc()[1][3]
+    assert brightness[disc].mean() > 2 * brightness[~disc].mean()
 
 
 def test_inspect_computes_only_what_it_needs_when_there_is_no_run(cli, video):
