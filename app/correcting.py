@@ -66,9 +66,7 @@ def correct(
         log.info("Saved correction %d in %s.", len(job.corrections), job.folder.path)
         result = runner.run(job)
     for name, earlier in for_the_shot.items():
-        result.report[name].computed += earlier.computed
-        result.report[name].cached -= earlier.computed
-        result.report[name].seconds += earlier.seconds
+        result.report[name].include(earlier)
     return result
 
 

@@ -1,6 +1,7 @@
 """What `run.json` says about a run: enough to read its products without the code that made them."""
 
 import json
+import operator
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -22,7 +23,7 @@ class Versioned(BaseModel):
     def read(cls, path: Path) -> Self | None:
         try:
             content = json.loads(path.read_bytes())
-            if content["format"] <= FORMAT:
+            if operator.index(content["format"]) <= FORMAT:
                 return cls.model_validate(content)
         except FileNotFoundError, NotADirectoryError:
             return None
@@ -38,7 +39,7 @@ def _fault(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return f"at {'.'.join(map(str, first['loc']))!r}, {first['msg'].lower()}"
-    return str(error) if isinstance(error, ValueError) else 'it has no number as its "format"'
+    return str(error) if isinstance(error, ValueError) else 'its "format" is not a whole number'
 
 
 class VideoRecord(BaseModel):

@@ -14,6 +14,7 @@ from c2f.job import AnyPath, Job, check_same_video
 from c2f.media.errors import MediaError
 from c2f.media.video import open_video
 from c2f.pipeline.cache import BOOKS, Cache
+from c2f.pipeline.cluster import connect
 from c2f.pipeline.errors import DamagedClip
 from c2f.pipeline.execute import StageReport, forecast
 from c2f.pipeline.files import Content
@@ -55,6 +56,12 @@ class Runner:
     scheduler: str | None = None
     on_progress: OnProgress | None = None
 
+    def check(self) -> None:
+        """Refuse a wrong count of workers or an absent cluster, before anything is written."""
+        worker_count(self.workers)
+        if self.scheduler is not None:
+            connect(self.scheduler).close()
+
     def run(self, job: Job, until: str | None = None, force: Collection[str] = ()) -> Result:
         [result] = self.run_all([job], until, force)
         if isinstance(result, Exception):
@@ -66,6 +73,7 @@ class Runner:
     ) -> list[Result | Exception]:
         """Run the jobs as one graph. One that fails gives its error, and stops no other."""
         jobs = self._checked(jobs, until, force)
+        self.check()
         with leased(jobs):
             for job in jobs:
                 job.keep_salts(force)
@@ -102,8 +110,7 @@ class Runner:
     ) -> Result | Exception:
         def restore() -> None:
             for name, again in self.fill([job], until)[0].items():
-                report[name].computed += again.computed
-                report[name].cached -= again.computed
+                report[name].include(again)
 
         result = replace(job.result(plan.steps), report=report)
         try:
@@ -192,12 +199,19 @@ def last_job(
     folder = ResultFolder.of(Path(video), Path(out) if out else None)
     arguments: dict[str, Any] = {}
     if record := record or folder.record() or folder.partial_record():
-        settings = folder.path / (SETTINGS if "masks" in record.stages else PARTIAL_SETTINGS)
         arguments = _range_of(record)
-        arguments["workflow"] = settings if settings.exists() else record.workflow
+        if changes.get("workflow") is None:
+            arguments["workflow"] = _workflow_of(record, folder)
         cache = cache or folder.cache_of(record)
     arguments |= {name: value for name, value in changes.items() if value is not None}
     return Job.open(video, out=out, cache=cache, **arguments)
+
+
+def _workflow_of(record: Record, folder: ResultFolder) -> Workflow:
+    """The run's settings file, which the user may have edited and an earlier c2f written."""
+    settings = folder.path / (SETTINGS if "masks" in record.stages else PARTIAL_SETTINGS)
+    used = [f"{name}.{key}" for name, stage in record.stages.items() for key in stage.params]
+    return Workflow.load(settings if settings.exists() else record.workflow, once_valid=used)
 
 
 def _range_of(record: Record) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from c2f.computing import leased, worker_count
+from c2f.computing import leased
 from c2f.errors import InputError
 from c2f.inspection.drawing import captioned, stamped
 from c2f.inspection.pictures import picture
@@ -60,7 +60,6 @@ def sweep(
     jobs = [replace(job, workflow=job.workflow.set(settings)) for settings in grid]
     expected = job.result()
     job.workflow.stage(stage)
-    worker_count(runner.workers)
     for frame in frames:
         expected.row(frame)
     check_destination(to, expected, others=[truth] if truth else [])
@@ -69,6 +68,7 @@ def sweep(
     annotated = _annotated(job.video, truth) if truth else None
     shown = frames or _spread([*annotated.truth_files] if annotated else job.video.frames)
 
+    runner.check()
     trials, rows = [], []
     with leased(jobs):
         for each, settings, report in zip(jobs, grid, runner.fill(jobs, stage), strict=True):

@@ -35,11 +35,11 @@ class Cache:
         return self.root / BOOKS / "digests"
 
     def check(self) -> None:
-        attributes = group_attributes(self.root)
-        if attributes is None:
+        version = (group_attributes(self.root) or {}).get("format")
+        if not isinstance(version, int):
             if not (is_vacant(self.root) or (self.root / BOOKS).is_dir()):
                 raise CacheError(f"{self.root} is not a c2f cache. Choose another --cache.")
-        elif attributes["format"] > FORMAT:
+        elif version > FORMAT:
             raise CacheError(f"{self.root} was written by a newer c2f. Upgrade c2f to use it.")
 
     @contextmanager
@@ -61,13 +61,14 @@ class Cache:
 
     def add_user(self, folder: Path) -> None:
         """Record a result folder whose last run pruning must keep."""
-        record = self.root / BOOKS / "users" / f"{digest(str(folder))}.json"
+        uri = folder.as_uri()  # Unlike the path's text, this is the same in every locale.
+        record = self.root / BOOKS / "users" / f"{digest(uri)}.uri"
         if not record.exists():
-            write_atomically(record, json.dumps(str(folder)).encode())
+            write_atomically(record, uri.encode())
 
     def users(self) -> set[Path]:
-        records = (self.root / BOOKS / "users").glob("*.json")
-        return {self.root.parent, *(Path(json.loads(record.read_bytes())) for record in records)}
+        uris = (file.read_bytes().decode() for file in (self.root / BOOKS / "users").glob("*.uri"))
+        return {self.root.parent, *map(Path.from_uri, uris)}
 
     def share(self, source: Path, files: Iterable[Path], content: str) -> Path:
         """Copy a video, or a folder's images, to where a cluster's workers can read it."""

@@ -7,18 +7,21 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from c2f.pipeline.errors import CacheError
 from c2f.pipeline.execute import OnToken, Scheduler
 from c2f.pipeline.tasks import DaskGraph, TaskKey
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 CONNECT_SECONDS = 10
 
 
-@contextmanager
-def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iterator[Scheduler]:
-    """Connect, and refuse workers that cannot see the `caches` or whose `code()` differs."""
-    from distributed import Client, KilledWorker, as_completed
+def connect(address: str) -> Client:
+    """A client of a cluster that has at least one worker."""
+    from distributed import Client
 
     logging.getLogger("distributed.client").addFilter(_is_news)
     try:
@@ -27,6 +30,18 @@ def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iter
         raise CacheError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
         ) from error
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError as error:
+        client.close()
+        raise CacheError(f"{address} has no workers. Start some with `dask worker`.") from error
+    return client
+
+
+@contextmanager
+def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iterator[Scheduler]:
+    """Connect, and refuse workers that cannot see the `caches` or whose `code()` differs."""
+    from distributed import KilledWorker, as_completed
 
     def schedule(tasks: DaskGraph, keys: list[TaskKey], on_token: OnToken) -> None:
         # Under keys of their own, so that no task gets the token of an earlier try or another run.
@@ -48,11 +63,7 @@ def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iter
                 f"Lost the scheduler at {address}. Run again to resume"
             ) from error
 
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-        except TimeoutError as error:
-            raise CacheError(f"{address} has no workers. Start some with `dask worker`.") from error
+    with connect(address) as client:
         ours = code()
         for worker, theirs in client.run(code, on_error="return").items():
             if theirs != ours:

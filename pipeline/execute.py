@@ -37,6 +37,12 @@ class StageReport:
     seconds: float = 0.0
     """Summed over the tasks, which run side by side."""
 
+    def include(self, other: StageReport) -> None:
+        """Count what another pass computed of the clips that this one found cached."""
+        self.computed += other.computed
+        self.cached -= other.computed
+        self.seconds += other.seconds
+
 
 @dataclass
 class Outcome:

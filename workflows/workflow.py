@@ -1,8 +1,9 @@
 """A workflow: stages, their wiring and their parameters, read from TOML or changed in Python."""
 
+import logging
 import sys
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
@@ -17,6 +18,8 @@ from c2f.stages.parameters import Parameters
 from c2f.workflows.errors import WorkflowError, unknown
 from c2f.workflows.modules import folder_of, lock, look_in
 from c2f.workflows.stage import Stage, validated
+
+log = logging.getLogger(__name__)
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 ESSENTIAL = "frames", "shots", "masks"
@@ -47,8 +50,13 @@ class Workflow:
     """The folders that hold the user's stages."""
 
     @classmethod
-    def load(cls, source: Workflow | str | PathLike[str] = "default") -> Workflow:
-        """A built-in workflow by name, or a workflow file."""
+    def load(
+        cls, source: Workflow | str | PathLike[str] = "default", once_valid: Collection[str] = ()
+    ) -> Workflow:
+        """A built-in workflow by name, or a workflow file.
+
+        Parameters named in `once_valid` are passed over if the built-in workflow has lost them.
+        """
         if isinstance(source, Workflow):
             return source
         if isinstance(source, str) and source in BUILT_IN:
@@ -61,6 +69,7 @@ class Workflow:
             folder = path.absolute().parent
             modules = tuple(str((folder / entry).resolve()) for entry in header.modules)
             base = replace(_built_in(header.extends), modules=modules if header.graph else ())
+            sections = _without_retired(sections, once_valid, base, header.graph)
             return base._changed(header.graph, sections, folder)
         except WorkflowError as error:
             raise WorkflowError(f"{path}: {error}") from error
@@ -186,6 +195,25 @@ def _read(path: Path) -> tuple[Header, Tables]:
     if header.extends not in BUILT_IN:
         raise unknown("workflow to extend", header.extends, BUILT_IN)
     return header, sections
+
+
+def _without_retired(
+    sections: Tables, once_valid: Collection[str], base: Workflow, graph: Tables
+) -> Tables:
+    def is_retired(name: str, key: str) -> bool:
+        stage, function = base.stages.get(name), graph.get(name, {}).get("function")
+        if stage is None or function not in (None, stage.wiring.function):
+            return function is None
+        return key not in type(stage.params).model_fields
+
+    kept = {name: dict(values) for name, values in sections.items()}
+    for name, _, key in (setting.partition(".") for setting in once_valid):
+        if key in kept.get(name, ()) and is_retired(name, key):
+            log.warning("This version of c2f has no %s.%s, and leaves it out.", name, key)
+            del kept[name][key]
+            if not kept[name]:
+                del kept[name]
+    return kept
 
 
 def _merged(

@@ -1,8 +1,11 @@
 """Messages and progress bars on standard error, and tables on standard output."""
 
+import codecs
+import io
 import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -21,6 +24,21 @@ class Messages(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         console.print(record.getMessage())
+
+
+def spell_out_missing_characters() -> None:
+    """A pipe on Windows has no arrows, and no letters of most alphabets."""
+
+    def spelt_out(error: UnicodeError) -> tuple[str | bytes, int]:
+        with suppress(UnicodeError):  # A name that the locale could not decode goes out as it came.
+            return codecs.lookup_error("surrogateescape")(error)
+        text, end = codecs.lookup_error("backslashreplace")(error)
+        return str(text).replace(r"\u2192", "->"), end
+
+    codecs.register_error("c2f", spelt_out)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="c2f")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,7 +1,6 @@
 """The `c2f` command: its verbs, and how errors become exit statuses."""
 
 import gc
-import io
 import logging
 import os
 import signal
@@ -15,7 +14,7 @@ from c2f.cli.cache import cache_app
 from c2f.cli.compose import compose
 from c2f.cli.correct import correct
 from c2f.cli.demo import demo
-from c2f.cli.display import Messages, console
+from c2f.cli.display import Messages, console, spell_out_missing_characters
 from c2f.cli.eval import evaluate
 from c2f.cli.export import export
 from c2f.cli.failure import complain
@@ -50,8 +49,7 @@ app.command()(demo)
 
 def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has no arrows.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    spell_out_missing_characters()
     # Dask supplies the threads; BLAS would start its own on import, and they spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Searching the libraries' objects for garbage, as they load and at exit, slows short commands.

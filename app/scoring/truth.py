@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from c2f.errors import InputError
-from c2f.media.images import IMAGE_SUFFIXES
+from c2f.media.images import IMAGE_SUFFIXES, open_image
 from c2f.media.video import open_video
 from c2f.stages.arrays import Bools
 
@@ -22,17 +21,17 @@ def list_images(folder: Path) -> tuple[Path, ...]:
 
 
 def read_mask(path: Path) -> Bools:
-    """True where the value is over half its range, is 1 among zeros, or is any index but 0."""
-    try:
-        with Image.open(path) as image:
-            if image.mode == "P" and not _is_grey(image.getpalette() or []):
-                return np.asarray(image).astype(np.bool_)
-            if image.mode == "L" or image.mode.startswith("I"):
-                values = np.asarray(image)
-            else:
-                values = np.max([np.asarray(c) for c in image.convert("RGBA").split()[:3]], axis=0)
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path} is not a whole mask image. Replace or remove it.") from error
+    """True where the value is over half its range, is 1 among zeros, or is any index but 0.
+
+    A score needs this fixed threshold, where `media.masks` adapts to what a person painted.
+    """
+    with open_image(path) as image:
+        if image.mode == "P" and not _is_grey(image.getpalette() or []):
+            return np.asarray(image).astype(np.bool_)
+        if image.mode == "L" or image.mode.startswith("I"):
+            values = np.asarray(image)
+        else:
+            values = np.max([np.asarray(c) for c in image.convert("RGBA").split()[:3]], axis=0)
     top = values.max()
     return values > (0 if top == 1 else 127 if top < 256 else 32767)
 

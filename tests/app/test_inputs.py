@@ -2,6 +2,10 @@
 
 import errno
 import json
+import os
+import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -83,6 +87,20 @@ def test_bad_input(refuse, video, command, expected):
     refuse(command, expected)
 
 
+@pytest.mark.parametrize("verb", ["run", "sweep --set grabcut.smoothness=1,2"])
+def test_an_absent_scheduler_leaves_no_result_folder(refuse, video, monkeypatch, verb):
+    monkeypatch.setattr("c2f.pipeline.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = "{}:{}".format(*deaf.getsockname())
+        refuse(f"graph {verb} --video disc.mp4 --scheduler {address}", "No Dask scheduler")
+
+
+def test_a_folder_inside_a_cache_is_no_cache(refuse, finished):
+    for verb in RUN, "cache prune":
+        refuse(f"{verb} --cache disc.c2f/cache.zarr/masks", "not a c2f cache")
+
+
 def test_another_video_with_the_same_stem_is_refused(refuse, finished):
     write_video(Path("other/disc.mov"), 3, seed=1)
     for verb in "graph run", "graph status", "inspect masks":
@@ -90,7 +108,12 @@ def test_another_video_with_the_same_stem_is_refused(refuse, finished):
 
 
 @pytest.mark.parametrize(
-    ("content", "expected"), [({"format": 99}, "newer c2f"), ({"format": 1}, "damaged")]
+    ("content", "expected"),
+    [
+        ({"format": 99}, "newer c2f"),
+        ({"format": 1}, "damaged"),
+        ({"format": float("nan")}, "not a whole number"),
+    ],
 )
 def test_a_record_that_cannot_be_read_is_refused(refuse, finished, content, expected):
     Path("disc.c2f/run.json").write_text(json.dumps(content), encoding="utf-8")
@@ -109,11 +132,32 @@ def test_odd_lengths_and_sizes(cli, tmp_path, frames, size):
     assert set(np.unique(masks)) <= {0, 255}
 
 
-@pytest.mark.parametrize("name", ["my [b]dög 100%.mp4", "-x.tar.MP4"])
+@pytest.mark.parametrize("name", ["my [b]dög 100%.mp4", "-x.tar.MP4", "犬 [red]пёс :dog: 🐕.mp4"])
 def test_odd_names(cli, name):
     video = write_video(Path(name).absolute(), 2)
     assert name in cli("graph run --video", video).err
     assert video.stem in cli("cache list").out
+
+
+def in_a_process(command, **environment):
+    program = [sys.executable, "-c", "from c2f.cli.main import main; main()", *command.split()]
+    return subprocess.run(program, env=os.environ | environment, capture_output=True, check=True)
+
+
+def test_a_console_without_arrows_or_kanji(finished):
+    Path("disc.c2f").rename("犬é.c2f")
+    command = "graph status --video disc.mp4 --out 犬é.c2f --set masks.spread=2"
+    reply = in_a_process(command, PYTHONIOENCODING="cp1252")
+    assert b"spread 1 -> 2" in reply.stdout
+    assert b"\\u72ac\xe9.c2f" in reply.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="file names are Unicode in every locale")
+def test_a_folder_named_in_one_locale_is_found_in_another(finished):
+    Path("disc.c2f").rename("犬.c2f")
+    c2f.load(finished, out="犬.c2f")
+    reply = in_a_process("cache list", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert "犬.c2f/cache.zarr".encode() in reply.stdout
 
 
 def test_a_video_in_which_nothing_moves_gives_empty_masks_and_says_so(cli, tmp_path):

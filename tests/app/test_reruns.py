@@ -35,9 +35,15 @@ def another_value(workflow, setting):
     if isinstance(value, bool):
         candidates = [not value]
     elif isinstance(value, int | float):
-        candidates = [value * 0.9, value + 1, value - 1, value + 2, value + 0.01]
+        candidates = [
+            value * 0.9,
+            value + 1,
+            value - 1,
+            value + schema.get("multipleOf", 0.01),
+            value + 2,
+        ]
     else:
-        candidates = [value * 2]
+        candidates = [f"{value}2"]
     for candidate in schema.get("enum", candidates):
         try:
             if workflow.set({setting: candidate}).values()[setting] != value:
@@ -48,7 +54,8 @@ def another_value(workflow, setting):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_every_parameter_changes_its_stage_and_dependents_only(name, video, tmp_path):
+def test_every_parameter_changes_its_stage_and_dependents_only(name, video, tmp_path, monkeypatch):
+    monkeypatch.setattr("c2f.workflows.build.with_weights", lambda stage: stage)  # No download.
     job = c2f.Job.open(video, name, out=tmp_path / "out")
     for setting in job.workflow.values():
         changed = job.workflow.set({setting: another_value(job.workflow, setting)})

@@ -186,6 +186,23 @@ def test_a_stroke_is_saved_shown_undone_and_redone(page):
     assert page.picture(3, "mask")[5, 4] == 255
 
 
+def test_a_stroke_waits_only_for_the_clip_on_screen(finished, monkeypatch):
+    written, write = [], Entry.write
+
+    def noted(entry, clip, product):
+        written.append((entry.stage, clip))
+        write(entry, clip, product)
+
+    monkeypatch.setattr(Entry, "write", noted)
+    with opened(finished, workers=1) as page:
+        for frame, clip in (33, 1), (3, 0):
+            written.clear()
+            page.api("correct", frame=frame, strokes=[DOT])
+            page.settled()
+            assert set(written[:3]) == {(s, clip) for s in ("edits_after", "edits_before", "masks")}
+            assert ("masks", 1 - clip) in written[3:]
+
+
 def test_a_superseded_update_is_never_saved(page, gate):
     before = snapshot(FOLDER / "masks")
     page.api("correct", frame=3, strokes=[DOT])

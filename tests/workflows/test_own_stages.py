@@ -205,7 +205,7 @@ def test_a_stage_that_raises_shows_where(cli, video, tmp_path):
         ("array", "frames.mean((1, 2, 3))"),
         ("table", "np.array([[np.nan, 1], [np.inf, 2]])"),
         ("probability", "frames[..., 0]"),
-        ("edits", "frames[..., 0].astype(np.int8)"),
+        ("edits", "dict(data=frames[..., 0].astype(np.int8), state=np.zeros(1, np.float32))"),
     ],
 )
 def test_every_verb_honours_it(cli, finished, tmp_path, product, returned):
