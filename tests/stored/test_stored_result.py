@@ -1,0 +1,89 @@
+"""A result folder that an earlier c2f wrote. Never regenerate it: see docs/store.md."""
+
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from footage import snapshot
+
+import c2f
+from c2f.media.video import open_video
+from c2f.pipeline.store import Entry
+
+STORED = Path(__file__).with_name("format1")
+ON = "--video disc.mp4 --out result"
+LISTED = "1  frame 1  keep 44,26; drop 4,5\n2  frame 3  a whole mask\n"
+MASKS = np.array([cv2.imdecode(np.fromfile(f, "u1"), 0) for f in sorted(STORED.glob("*/masks/*"))])
+
+
+@pytest.fixture(autouse=True)
+def _copied(cli, tmp_path):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def only_reading(monkeypatch):
+    monkeypatch.setattr(Entry, "write", lambda entry, *_: pytest.fail(f"Computed {entry.stage}."))
+    yield
+    assert snapshot(STORED / "result").items() <= snapshot(Path("result")).items()
+
+
+def replace_in(name, old, new):
+    path = Path("result", name)
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def test_it_opens(only_reading):
+    result = c2f.load("disc.mp4", out="result")
+    assert MASKS.shape == (4, 48, 64)
+    assert np.array_equal([result.mask(frame) for frame in result.video.frames], MASKS)
+    assert np.array_equal(result.array("masks")[:], MASKS)
+    assert result.area == pytest.approx(MASKS.mean(axis=(1, 2)) / 255, abs=1e-6)
+    assert result.stage("grabcut").params["smoothness"] == 45
+
+
+def test_its_corrections_are_listed(cli, only_reading):
+    assert cli("correct --list", ON).out == LISTED
+
+
+def test_every_stage_is_inspected(cli, only_reading):
+    for stage in c2f.load("disc.mp4", out="result").record.stages:
+        found = cli("inspect", stage, ON, "--frame 1 --to stage.png --json").json
+        assert Path(found["path"]).is_dir()
+        assert cv2.imread("stage.png").shape == (48, 64, 3)
+
+
+def test_it_is_exported(cli, only_reading):
+    cli("export --to cutouts", ON)
+    alpha = np.array([cv2.imread(f, -1)[..., 3] for f in sorted(Path("cutouts").iterdir())])
+    assert np.mean((alpha > 127) == (MASKS > 0)) > 0.97
+    for verb, name in ("export", "cutout.mov"), ("compose", "composite.mp4"):
+        cli(verb, "--to", name, ON)
+        assert len(open_video(Path(name)).frames) == len(MASKS)
+
+
+def test_it_can_be_corrected_further():
+    result = c2f.correct("disc.mp4", 0, keep=[(60, 44)], out="result")
+    assert (result.mask(0)[44, 60], result.mask(1)[5, 4], result.mask(1)[26, 44]) == (255, 0, 255)
+    assert np.array_equal(result.mask(3), MASKS[3])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "in_record", "gone"),
+    [
+        ("smoothness =", "gone =", ('"smoothness"', '"gone"'), "grabcut.gone"),
+        ("[grabcut]", "[gone]", ('"grabcut": {', '"gone": {'), "gone.smoothness"),
+    ],
+    ids=["parameter", "stage"],
+)
+def test_what_c2f_has_lost_is_left_out_but_a_typo_is_refused(cli, old, new, in_record, gone):
+    replace_in("settings.toml", old, new)
+    assert "gone" in cli("correct --list", ON, status=2).err
+    replace_in("run.json", *in_record)
+    reply = cli("correct --list", ON)
+    assert (reply.out, f"has no {gone}" in reply.err) == (LISTED, True)
+    cli("graph status", ON)
