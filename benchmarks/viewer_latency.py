@@ -15,7 +15,7 @@ from playwright.sync_api import Page, sync_playwright
 import c2f
 
 HELPERS = """async () => {
-    const { store, watch, change, seek, edit, isFresh } = await import("./store.js");
+    const { store, watch, change, seek, edit } = await import("./store.js");
     let listener = () => {};
     watch(["shown"], () => listener());
     /** Milliseconds from an action until a picture arrives of which `holds` is true. */
@@ -30,7 +30,7 @@ HELPERS = """async () => {
     );
     window.timeStroke = (stroke) => timed(
         () => edit("correct", () => ({ strokes: [stroke] })),
-        (shown) => store.server.corrections.length && isFresh(shown.frame),
+        () => store.server.corrections.length,
     );
     window.framesPlayed = async (seconds) => {
         let count = 0;

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from c2f.pipeline.code import code_digest
 from c2f.pipeline.errors import CacheError
 from c2f.pipeline.graph import Read, clips_of, frames_of
-from c2f.stages.clip import Clip
+from c2f.stages.clip import Clip, Pictures
 from c2f.stages.strokes import Correction
 from c2f.workflows.footage import Footage
 from c2f.workflows.products import MAIN, PRODUCTS, STATE, Layout, checked
@@ -27,22 +27,35 @@ class Call:
     """By clip."""
 
     def __call__(self, number: int, read: Read) -> dict[str, NDArray[Any]]:
-        stage, video = self.stage, self.footage.video
+        stage, clip = self.stage, self._clip(number)
+        carried = STATE if STATE in PRODUCTS[stage.product] else MAIN
+        carry = read(stage.name, carried) if stage.wiring.scan else None
+        pictures = partial(self.footage.video.read, clip.frames[clip.own])
+        return self.on(clip, read, pictures, self.corrections.get(number, ()), carry)
+
+    def on(
+        self,
+        clip: Clip,
+        read: Read,
+        pictures: Pictures,
+        corrections: Sequence[Correction],
+        carry: NDArray[Any] | None,
+    ) -> dict[str, NDArray[Any]]:
+        """The stage's product for any stretch of frames."""
+        stage = self.stage
         cv2.setNumThreads(1)
-        clip = self._clip(number)
         lengths = {"W": clip.size[0], "H": clip.size[1]}
         arguments: dict[str, object] = {}
         for argument, (source, array, layout) in self.sources.items():
             arguments[argument] = values = read(source, array)
             if values is not None:
                 layout.bind(values.shape[1:], lengths)
-        carried = STATE if STATE in PRODUCTS[stage.product] else MAIN
         supplied = {
             "params": stage.params,
             "clip": clip,
-            "video": partial(video.read, clip.frames[clip.own]),
-            "corrections": self.corrections.get(number, ()),
-            "carry": read(stage.name, carried) if stage.wiring.scan else None,
+            "video": pictures,
+            "corrections": corrections,
+            "carry": carry,
         }
         arguments |= {name: value for name, value in supplied.items() if name in stage.arguments}
         _check_code(stage)

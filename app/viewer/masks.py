@@ -4,11 +4,14 @@ from contextlib import suppress
 
 import numpy as np
 
+from c2f.errors import BAD_INPUT
 from c2f.job import Job
 from c2f.pipeline.errors import DamagedClip
+from c2f.pipeline.files import digest
 from c2f.pipeline.graph import CLIP
 from c2f.result import Result
 from c2f.stages.arrays import Bytes
+from c2f.viewer.foresight import foresee
 
 
 class Masks:
@@ -20,6 +23,7 @@ class Masks:
         self.confidence = np.full(len(job.video.frames), np.nan)
         self._first = job.video.frames.start
         self._unsaved: dict[int, Result] = {}
+        self._foreseen: dict[int, Bytes] = {}
         if saved:
             key = saved.stage("masks").key
             digests = job.graph.digests["masks"].values()
@@ -28,19 +32,36 @@ class Masks:
                 self.confidence[:] = saved.confidence
 
     def at(self, frame: int) -> Bytes | None:
-        if result := self._unsaved.get((frame - self._first) // CLIP):
+        if (foreseen := self._foreseen.get(frame)) is not None:
+            return foreseen
+        if result := self._unsaved.get(self._clip_of(frame)):
             return result.at("masks", frame)
         return self.saved.mask(frame) if self.saved else None
+
+    def foresee(self, job: Job, frame: int) -> None:
+        """Show what the job's corrections make of this frame, until its clip is computed."""
+        clip = self._clip_of(frame)
+        earlier = self._unsaved.get(clip) or self.saved
+        with suppress(DamagedClip, *BAD_INPUT):  # The update mends these, or reports them.
+            if earlier and (mask := foresee(job, earlier, frame)) is not None:
+                self._foreseen[frame] = mask
+                self.versions[clip] = digest([job.graph.digests["masks"][clip], frame])
 
     def adopt(self, job: Job, expected: Result) -> None:
         """Show the clips of the job that have reached the cache."""
         entry = expected.entry("masks")
-        for clip in entry.survey()[0]:
-            digest = job.graph.digests["masks"][clip]
-            if digest != self.versions[clip]:
+        arrived = entry.survey()[0]
+        for clip in arrived:
+            version = job.graph.digests["masks"][clip]
+            if version != self.versions[clip]:
                 self.confidence[clip * CLIP :][:CLIP] = entry.read("confidence", clip)
-            self._unsaved[clip], self.versions[clip] = expected, digest
+            self._unsaved[clip], self.versions[clip] = expected, version
+        waiting = self._foreseen.items()
+        self._foreseen = {at: mask for at, mask in waiting if self._clip_of(at) not in arrived}
 
     def settle(self) -> None:
         """Go back to the saved files, now that they are the newest. One is quicker than a clip."""
         self._unsaved = {}
+
+    def _clip_of(self, frame: int) -> int:
+        return (frame - self._first) // CLIP

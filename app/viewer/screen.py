@@ -10,11 +10,11 @@ import numpy as np
 
 from c2f.inspection.drawing import overlay
 from c2f.inspection.pictures import picture
-from c2f.media.video import Video
 from c2f.pipeline.errors import DamagedClip
 from c2f.stages.arrays import Bytes, Size, size_of
 from c2f.stages.fields import resized
 from c2f.stages.parameters import Parameters
+from c2f.viewer.decoding import decoded
 from c2f.viewer.look import Backgrounds, Look
 from c2f.viewer.session import Session
 
@@ -66,7 +66,7 @@ class Screen:
             for result in filter(None, (session.shown, session.masks.saved)):
                 with suppress(DamagedClip):
                     return resized(result.at("frames", wanted.frame), size)
-        return _decoded(session.job.video, wanted.frame, size)
+        return decoded(session.job.video, wanted.frame, size)
 
     def _size(self, quality: Quality) -> Size:
         width, height = size = self.session.job.video.size
@@ -104,14 +104,6 @@ def encode(drawn: Bytes) -> tuple[bytes, str]:
     if drawn[..., 0].size < PNG_PIXELS:
         return cv2.imencode(".png", pixels)[1].tobytes(), "image/png"
     return cv2.imencode(".jpg", pixels, JPEG)[1].tobytes(), "image/jpeg"
-
-
-@lru_cache(maxsize=4)
-def _decoded(video: Video, frame: int, size: Size) -> Bytes:
-    """Each stroke draws its frame again, and a decoder cannot step back to it."""
-    [decoded] = video.read(range(frame, frame + 1), size)
-    decoded.flags.writeable = False
-    return decoded
 
 
 def _on_checks(cutout: Bytes) -> Bytes:

@@ -52,7 +52,9 @@ class Session:
             # Until the cuts are known, the correction is limited by none.
             with suppress(DamagedClip):
                 correction = within(self.shown.shot(correction.frame), self.job.video, correction)
-            self._edit(added(self.job, correction), correction.frame)
+            job = added(self.job, correction)
+            self.masks.foresee(job, correction.frame)
+            self._edit(job, correction.frame)
             self.undone.clear()
 
     def undo(self, frame: int, index: int) -> None:

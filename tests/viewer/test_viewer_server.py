@@ -186,6 +186,19 @@ def test_a_stroke_is_saved_shown_undone_and_redone(page):
     assert page.picture(3, "mask")[5, 4] == 255
 
 
+def test_a_stroke_shows_on_its_frame_before_its_clip_is_computed(page, request):
+    page.api("correct", frame=20, strokes=[DOT | {"kind": "drop", "points": [[36, 23]]}])
+    before, old = page.settled(), page.picture(3, "mask")
+    gate = request.getfixturevalue("gate")
+    state = page.api("correct", frame=3, strokes=[DOT])
+    assert (state["fresh"][0], state["versions"][0] != before["versions"][0]) == (False, True)
+    foreseen = page.picture(3, "mask")
+    assert np.count_nonzero(foreseen != old) > 50
+    gate.set()
+    page.settled()
+    assert np.array_equal(foreseen, c2f.load("disc.mp4").mask(3))
+
+
 def test_a_stroke_waits_only_for_the_clip_on_screen(finished, monkeypatch):
     written, write = [], Entry.write
 
