@@ -20,6 +20,7 @@ from c2f.stages.arrays import (
     distance_to,
     logistic,
     logits_of,
+    pieces,
     size_of,
     to_bytes,
 )
@@ -41,7 +42,7 @@ REACH = 30
 """Pixels around the subject in which it may grow."""
 COARSE = 4
 RING = 4, 20
-MOST_EVIDENCE = 5
+UNCLEAR_EVIDENCE, MOST_EVIDENCE = 0.5, 5
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -181,7 +182,10 @@ def _refine(belief: Bytes, difference: Floats, seen: Floats, params: ChangeParam
         high, low = np.median(inside), np.median(outside)
         slope = np.maximum(high - low, 0) / ((inside.var() + outside.var()) / 2 + 0.02)
         # To look like another frame says little if the subject was there then too.
-        least = -1.5 - params.trust * np.minimum(seen / 2, 1)
-        evidence = (difference - 0.6 * low - 0.4 * high) * slope
-        logits += params.weight * np.clip(evidence, least, MOST_EVIDENCE)
+        least = -UNCLEAR_EVIDENCE - params.trust * np.minimum(seen / 2, 1)
+        evidence = np.clip((difference - 0.6 * low - 0.4 * high) * slope, least, MOST_EVIDENCE)
+        # Inside the outline, a likeness to the background is more often chance than a gap.
+        gaps = pieces(np.pad(logits + params.weight * evidence < 0, 1, constant_values=True))
+        np.maximum(evidence, -UNCLEAR_EVIDENCE, out=evidence, where=gaps[1:-1, 1:-1] > 1)
+        logits += params.weight * evidence
     return to_bytes(logistic(logits) * (distance < REACH))

@@ -34,7 +34,7 @@ ALIKE_FRAMES = 60
 
 class ConsensusParams(Parameters):
     bias: float = Field(
-        default=-0.6, ge=-10, le=10, description="Added to the evidence; higher keeps more."
+        default=-0.7, ge=-10, le=10, description="Added to the evidence; higher keeps more."
     )
     motion: float = Field(default=1.3, ge=0, le=10, description="Weight of a supervoxel's motion.")
     colour: float = Field(

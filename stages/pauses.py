@@ -26,13 +26,13 @@ SQUARE = np.ones((3, 3), np.uint8)
 
 class PausesParams(Parameters):
     still: float = Field(
-        default=0.3,
+        default=0.5,
         ge=0,
         le=10,
         description="Pixels a frame against the camera, below which a subject rests; 0 holds none.",
     )
     share: float = Field(
-        default=0.2,
+        default=0.1,
         ge=0,
         le=1,
         description="The least share of all subjects' area that a resting part must have.",

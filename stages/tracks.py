@@ -71,7 +71,7 @@ def _windows(clip: Clip, window: int) -> list[tuple[int, int]]:
 
 def _grid(size: Size, spacing: int) -> Floats:
     axes = (np.arange(min(spacing, side) // 2, side, spacing) for side in size)
-    return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2).astype(np.float32)
+    return np.asarray(np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2), np.float32)
 
 
 def _off_bars(seeds: Floats, grey: Bytes, patch: int) -> Floats:
