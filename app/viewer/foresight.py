@@ -1,14 +1,16 @@
 """What a new correction makes of its own frame, long before it has spread through the clip."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from c2f.job import Job
+from c2f.pipeline.files import digest
 from c2f.pipeline.graph import CLIP
 from c2f.result import Result
-from c2f.stages.arrays import Bytes
+from c2f.stages.arrays import Bytes, Size
 from c2f.stages.clip import Clip
 from c2f.viewer.decoding import decoded
 from c2f.workflows.calls import Call
@@ -36,12 +38,17 @@ def foresee(job: Job, earlier: Result, frame: int) -> Bytes | None:
     def read(source: str, array: str) -> NDArray[Any] | None:
         return made[source] if source in made else stored(source, array)
 
+    def pictures(size: Size) -> Iterator[Bytes]:
+        yield decoded(video, frame, size)
+
+    # On one frame, a forward and a backward scan are the same computation.
+    products: dict[str, NDArray[Any]] = {}
     for stage in stages:
-        call = job.graph.nodes[stage.name].compute
-        assert isinstance(call, Call)
-        new = call.on(
-            clip, read, lambda size: iter([decoded(video, frame, size)]), drawn, carry=None
-        )[MAIN]
+        node = job.graph.nodes[stage.name]
+        assert isinstance(node.compute, Call)
+        if (recipe := digest({**node.recipe, "reach": None})) not in products:
+            products[recipe] = node.compute.on(clip, read, pictures, drawn, carry=None)[MAIN]
+        new = products[recipe]
         spread_here = stored(stage.name, MAIN) if stage.product == "edits" else None
         made[stage.name] = new if spread_here is None else np.where(new, new, spread_here)
     return made["masks"][0] if "masks" in made else None
