@@ -30,9 +30,10 @@ def spell_out_missing_characters() -> None:
     """A pipe on Windows has no arrows, and no letters of most alphabets."""
 
     def spelt_out(error: UnicodeError) -> tuple[str | bytes, int]:
+        assert isinstance(error, UnicodeEncodeError)
         with suppress(UnicodeError):  # A name that the locale could not decode goes out as it came.
             return codecs.lookup_error("surrogateescape")(error)
-        text, end = codecs.lookup_error("backslashreplace")(error)
+        text, end = codecs.backslashreplace_errors(error)
         return str(text).replace(r"\u2192", "->"), end
 
     codecs.register_error("c2f", spelt_out)
