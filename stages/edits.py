@@ -27,6 +27,8 @@ MOST_LAYERS = 12
 FACTS = 5
 HEADER = FACTS + 2 * COMPONENTS * 10
 REACH = 30
+WHOLE_GROWTH = 4
+"""How many times larger a whole subject may become, as it comes nearer, and stay selected."""
 FADE = 0.95
 
 
@@ -63,10 +65,9 @@ class Layer:
         moved, region = fetched(self.labels, towards), np.zeros_like(scene.domain)
         if box := around(scene.domain if self.is_on_subject else moved > 0.2, REACH):
             # Colour alone would let a selection run over everything that is like it.
-            growth = np.log(max(np.count_nonzero(moved > 0.5) / self.area, 1))
-            doubt = (0.1 if self.is_on_subject else 0.3) + min(
-                2 * growth, 1 if self.is_whole else 9
-            )
+            allowed = self.area * (WHOLE_GROWTH if self.is_whole else 1)
+            growth = np.log(max(np.count_nonzero(moved > 0.5) / allowed, 1))
+            doubt = (0.1 if self.is_on_subject else 0.3) + 2 * growth
             prior = moved[box] * (1 + match[box]) / 2 - np.float32(doubt)
             if not self.is_on_subject and (rest := (scene.domain & (moved < 0))[box]).any():
                 surroundings = samples(scene.picture[box], rest, SAMPLES)

@@ -26,8 +26,10 @@ from c2f.stages.mixtures import Mixture, samples
 COMPONENTS, SAMPLES, ROUNDS = 5, 1500, 4
 SMOOTHNESS, STIFFNESS = 2, 0.15
 COLOUR_LIMIT = 3
-NEAR = 12
-"""Pixels from a stroke within which a pixel is more likely selected than not."""
+NEAR, MOST_NEAR = 2.5, 12
+"""A pixel is more likely selected than not within this many brush radii, or at most pixels."""
+FINE, HAIRLINE = 2, 1
+"""Brush radii that are meant for details, and for lines with nothing around them to select."""
 APART = 0.25
 """The share of the mask that must lie elsewhere for a piece of it to be a subject of its own."""
 RADII = 8 * 1.4 ** np.arange(9)
@@ -66,10 +68,12 @@ class Scene:
 
 
 def separate_subject(scene: Scene, stroke: Bools) -> Bools | None:
-    """The pieces of the mask under the stroke, if other subjects lie apart from them."""
+    """The pieces of the mask whose middle the stroke is on, if other subjects lie apart."""
     touched = touching(scene.domain, stroke)
+    depth = distance_to(~touched)
+    is_in_middle = touched.any() and depth[stroke].max() > depth.max() / 2
     is_one_of_several = (scene.domain & ~touched).sum() > APART * scene.domain.sum()
-    return touched if touched.any() and is_one_of_several else None
+    return touched if is_in_middle and is_one_of_several else None
 
 
 def separate_object(scene: Scene, stroke: Bools) -> Bools | None:
@@ -78,7 +82,7 @@ def separate_object(scene: Scene, stroke: Bools) -> Bools | None:
     GrabCut starts from ever larger discs. An object comes out the same from two in a row.
     """
     distance = distance_to(stroke)
-    if (distance[~scene.domain] < 3).any():
+    if (distance[~scene.domain] < 3).any() or _radius(stroke) < FINE:
         return None
     found = []
     for radius in RADII:
@@ -91,15 +95,22 @@ def separate_object(scene: Scene, stroke: Bools) -> Bools | None:
 
 def part(scene: Scene, stroke: Bools, barred: Bools) -> Bools:
     """Grow a stroke over what is joined to it and coloured like it, but not into `barred`."""
-    distance = distance_to(stroke)
-    prior = np.maximum(0.5 * (1 - distance / NEAR), -0.7)
+    if _radius(stroke) <= HAIRLINE:
+        return stroke
+    distance = distance_to(stroke) / min(NEAR * _radius(stroke), MOST_NEAR)
+    prior = np.interp(distance, [0, 2.4, 4, 8], [0.5, -0.7, -0.7, -2]).astype(np.float32)
     prior[barred] = -CERTAIN
-    return _grown(scene, stroke, stroke, prior, scene.domain, unknown=distance <= NEAR)
+    return _grown(scene, stroke, stroke, prior, scene.domain, unknown=distance <= 1)
 
 
 def touching(mask: Bools, seeds: Bools) -> Bools:
     piece = pieces(mask)
     return np.isin(piece, piece[seeds & mask])
+
+
+def _radius(stroke: Bools) -> float:
+    """A user picks a brush to suit the thing."""
+    return float(np.percentile(distance_to(~stroke)[stroke], 90))
 
 
 def _grown(

@@ -118,4 +118,4 @@ def _where_unexplained(first: Bytes, second: Bytes, paths: Floats, params: Track
     candidates = _grid(size, params.spacing // DENSER)
     x, y = candidates.astype(np.intp).T
     strongest = np.argsort(change[y, x], kind="stable")[::-1][: params.extra]
-    return candidates.take(strongest[change[y, x][strongest] >= LEAST_CHANGE], axis=0)
+    return np.asarray(candidates[strongest[change[y, x][strongest] >= LEAST_CHANGE]], np.float32)
