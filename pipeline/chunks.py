@@ -30,8 +30,14 @@ class Grid:
             raise ValueError("not the metadata of an array") from error
 
     def metadata(self, is_compressed: bool = True) -> bytes:
-        name, shuffle, size = self._compression()
-        blosc = {"cname": name, "clevel": 1, "shuffle": shuffle, "typesize": size, "blocksize": 0}
+        size = np.dtype(self.dtype).itemsize
+        blosc = {
+            "cname": "zstd",
+            "clevel": 1,
+            "shuffle": "noshuffle",
+            "typesize": size,
+            "blocksize": 0,
+        }
         compressors = [{"name": "blosc", "configuration": blosc}, {"name": "crc32c"}]
         chunk = [self.step, *(max(length, 1) for length in self.shape[1:])]
         array = {
@@ -59,8 +65,7 @@ class Grid:
         if len(chunk) < self.step:
             chunk = np.zeros((self.step, *self.shape[1:]), self.dtype)
             chunk[: len(values)] = values
-        blosc = _blosc(*self._compression()[:2])
-        return bytes(_checksum().encode(blosc.encode(chunk) if chunk.size else b"\0"))
+        return bytes(_checksum().encode(_blosc().encode(chunk) if chunk.size else b"\0"))
 
     def decode(self, index: int, content: bytes) -> NDArray[Any]:
         """Raises ValueError if the file is damaged."""
@@ -70,13 +75,8 @@ class Grid:
             # Blosc's header holds the size. A smaller chunk would leave part of ours unwritten.
             if int.from_bytes(content[4:8], "little") != chunk.nbytes:
                 raise ValueError("the chunk is another array's")
-            _blosc(*self._compression()[:2]).decode(compressed, chunk)
+            _blosc().decode(compressed, chunk)
         return chunk[: self.shape[0] - index * self.step]
-
-    def _compression(self) -> tuple[str, str, int]:
-        """On pictures, LZ4 over bit planes is as small as Zstandard and twice as fast."""
-        size = np.dtype(self.dtype).itemsize
-        return ("lz4", "bitshuffle", size) if size == 1 else ("zstd", "shuffle", size)
 
 
 def checked(content: bytes) -> object:
@@ -100,9 +100,10 @@ def _checksum() -> Any:
 
 
 @cache
-def _blosc(name: str, shuffle: str) -> Any:
+def _blosc() -> Any:
+    """Shuffling bytes or bits makes these arrays no smaller."""
     from numcodecs import blosc
 
     # Its own threads would write the blocks in any order.
     blosc.use_threads = False
-    return blosc.Blosc(name, 1, getattr(blosc, shuffle.upper()))
+    return blosc.Blosc("zstd", 1, blosc.NOSHUFFLE)

@@ -66,10 +66,20 @@ def pieces(mask: Bools) -> NDArray[np.int32]:
     return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
 
 
+def slopes(grey: Bytes) -> list[Floats]:
+    """The gradient along x and along y, in grey levels a pixel."""
+    found = (cv2.Sobel(grey, cv2.CV_32F, 1 - dy, dy, scale=1 / 8) for dy in (0, 1))
+    return [np.asarray(slope, np.float32) for slope in found]
+
+
+def norm(x: Floats, y: Floats) -> Floats:
+    """Not `cv2.magnitude`, whose last bit depends on where the arrays lie in memory."""
+    return np.asarray(np.sqrt(x * x + y * y), np.float32)
+
+
 def texture(grey: Bytes) -> Floats:
     """The gradient's length in grey levels a pixel, averaged over 5x5 pixels."""
-    slopes = (cv2.Sobel(grey, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (0, 1))
-    return np.asarray(cv2.blur(cv2.magnitude(*slopes), (5, 5)), np.float32)
+    return np.asarray(cv2.blur(norm(*slopes(grey)), (5, 5)), np.float32)
 
 
 def distance_to(mask: Bools) -> Floats:

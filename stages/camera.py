@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bytes, Floats, Flow, size_of
+from c2f.stages.arrays import Bytes, Floats, Flow, size_of, slopes
 from c2f.stages.bars import picture_box
 from c2f.stages.fields import field, halved, length, quadratic_terms, resized
 from c2f.stages.parameters import Parameters
@@ -38,8 +38,9 @@ def camera(frames: Bytes, flow: Flow, params: CameraParams) -> Floats:
         x, y = quadratic_terms(size_of(terms)).reshape(-1, 6).T[1:3]
         # A subject that is close to the camera usually crosses the bottom edge.
         outward = np.max([np.abs(x), -y, y / 2], axis=0)
-        slopes = (cv2.Sobel(grey, cv2.CV_32F, 1 - dy, dy, scale=1 / 8) for dy in (0, 1))
-        detail = np.column_stack([cv2.blur(np.abs(s), (5, 5))[grid].ravel() ** 2 for s in slopes])
+        detail = (
+            np.dstack([cv2.blur(np.abs(s), (5, 5)) for s in slopes(grey)])[grid].reshape(-1, 2) ** 2
+        )
         known = (detail + 1e-3) / (detail + BLANK**2)
         for way, stored in enumerate(both_ways):
             vectors = field(stored, size)[grid].reshape(-1, 2)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Box, Bytes, Floats, Flow, size_of, texture, to_bytes
+from c2f.stages.arrays import Bools, Box, Bytes, Floats, Flow, norm, size_of, texture, to_bytes
 from c2f.stages.bars import picture_box
 from c2f.stages.clip import Clip
 from c2f.stages.fields import (
@@ -166,8 +166,7 @@ def _apart_from_border(residual: Floats) -> Floats:
     from c2f.stages.kernels.barrier import barrier_distance
 
     handicap = BORDER_HANDICAP * length(residual)
-    x, y = (barrier_distance(residual[..., axis], handicap) for axis in (0, 1))
-    return np.asarray(cv2.magnitude(x, y), np.float32)
+    return norm(*(barrier_distance(residual[..., axis], handicap) for axis in (0, 1)))
 
 
 def _contrast(picture: Bytes, speed: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Labels, size_of
+from c2f.stages.arrays import Bools, Bytes, Floats, Labels, norm, size_of, slopes
 from c2f.stages.clip import Clip
 from c2f.stages.fields import halved, resized
 
@@ -29,8 +29,7 @@ def regions(
     sums = np.zeros((ROWS, GROUP), np.float32)
     for t, frame in enumerate(frames):
         lab = np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab), np.uint8)
-        slopes = cv2.spatialGradient(resized(cv2.extractChannel(lab, 0), half))
-        texture = cv2.magnitude(*(slope / np.float32(8) for slope in slopes))
+        texture = norm(*slopes(resized(cv2.extractChannel(lab, 0), half)))
         coarse = np.dstack([texture, cv2.LUT(motion[t], ODDS_OF_LEVEL)]).astype(np.float32)
         add_frame(supervoxels[t], t, lab, coarse, sums)
     table = np.full((ROWS, GROUP + 1), -1, np.float32)

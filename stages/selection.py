@@ -30,6 +30,7 @@ NEAR, MOST_NEAR = 2.5, 12
 """A pixel is more likely selected than not within this many brush radii, or at most pixels."""
 FINE, HAIRLINE = 2, 1
 """Brush radii that are meant for details, and for lines with nothing around them to select."""
+CLICK = 3
 APART = 0.25
 """The share of the mask that must lie elsewhere for a piece of it to be a subject of its own."""
 RADII = 8 * 1.4 ** np.arange(9)
@@ -109,8 +110,9 @@ def touching(mask: Bools, seeds: Bools) -> Bools:
 
 
 def _radius(stroke: Bools) -> float:
-    """A user picks a brush to suit the thing."""
-    return float(np.percentile(distance_to(~stroke)[stroke], 90))
+    """A user picks a brush to suit the thing. A click, however small, says nothing of its size."""
+    radius = float(np.percentile(distance_to(~stroke)[stroke], 90))
+    return max(radius, CLICK) if np.ptp(np.argwhere(stroke), axis=0).max() <= 2 * CLICK else radius
 
 
 def _grown(
