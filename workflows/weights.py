@@ -19,7 +19,7 @@ def with_weights(stage: Stage) -> Stage:
     if not all(map(find_spec, LIBRARIES)):
         raise WorkflowError(
             f"The stage {stage.name} needs PyTorch and Transformers. "
-            'Install them with: pip install "c2f[sam]"'
+            'In a clone of c2f, run: pip install ".[sam]"'
         )
     given = stage.params.weights
     folder = given if isinstance(given, Path) else _fetched(given)

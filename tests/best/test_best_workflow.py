@@ -122,5 +122,5 @@ def test_the_key_follows_the_weights_content(cli, video):
 def test_without_the_extra_it_gives_the_install_command(cli, video, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     reply = cli("graph run --workflow best --video", video, status=2)
-    assert 'pip install "c2f[sam]"' in reply.err
+    assert 'pip install ".[sam]"' in reply.err
     assert not Path("disc.c2f").exists()
