@@ -35,6 +35,7 @@ def flow(frames: Bytes, clip: Clip, params: FlowParams) -> Flow:
     grey = [resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size) for frame in frames]
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     search.setFinestScale(0)
+    search.setGradientDescentIterations(8)  # The usual 25 move it by a hundredth of a pixel.
     search.setPatchSize(params.patch)
     search.setPatchStride(params.stride)
     search.setVariationalRefinementIterations(params.refinements)
