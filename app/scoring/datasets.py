@@ -1,7 +1,7 @@
 """Find the sequences of a benchmark in its folder."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Annotated:
     folder: Path
     truth_folder: Path
     """Holds the masks, or a folder of masks for each object."""
+    scores_ends: bool = True
+    """Whether the first and the last frame count."""
 
     @cached_property
     def frames(self) -> tuple[Path, ...]:
@@ -35,13 +37,15 @@ class Annotated:
 
     @cached_property
     def truth_files(self) -> Mapping[int, list[Path]]:
-        """By frame number, for the annotated frames only."""
+        """By frame number, for the annotated frames that count."""
         objects = sorted(self.truth_folder.glob("[0-9]*/")) or [self.truth_folder]
         files: dict[int, list[Path]] = {}
         for folder in objects:
             for frame, file in pair(self.frames, folder).items():
                 files.setdefault(frame, []).append(file)
-        return dict(sorted(files.items()))
+        ends = () if self.scores_ends else (0, len(self.frames) - 1)
+        counted = files.keys() - ends or files.keys()
+        return {frame: files[frame] for frame in sorted(counted)}
 
     def truth(self, frame: int) -> Bools:
         """All the objects together."""
@@ -59,13 +63,13 @@ def davis(folder: Path, split: str | None = None) -> list[Annotated]:
         for path in sorted((folder / "ImageSets" / year).glob("[!.]*.txt"))
     }
     if not (lists or split):
-        return _mirrored(frames, truth)
+        return [replace(each, scores_ends=False) for each in _mirrored(frames, truth)]
     split = split or (next(iter(lists)) if len(lists) == 1 else "val")
     if split not in lists:
         raise unknown("--split", split, lists)
     rows = lists[split].read_text(encoding="utf-8-sig", errors="replace").split()
     names = dict.fromkeys(Path(row).parent.name or row for row in rows)
-    return [Annotated(name, frames / name, truth / name) for name in names]
+    return [Annotated(name, frames / name, truth / name, scores_ends=False) for name in names]
 
 
 def segtrack(folder: Path) -> list[Annotated]:

@@ -65,7 +65,7 @@ def test_saved_masks_score_as_they_did_and_nothing_else_stays(cli, davis, tmp_pa
 def test_the_table_of_a_split(cli, davis, tmp_path):
     write_images(tmp_path / "theirs" / "[red]disc", HALF)
     _, row, mean = cli("eval davis", davis, "--masks theirs").out.splitlines()
-    assert row.split()[:5] == ["[red]disc", "6", "0.500", "0.500", "1.000"]
+    assert row.split()[:5] == ["[red]disc", "4", "0.500", "0.500", "1.000"]
     assert mean.split()[:2] == ["mean", "0.500"]
     (davis / "ImageSets" / "480p" / "val.txt").unlink()
     assert [each.name for each in datasets.davis(davis)] == ["other"]
@@ -76,7 +76,7 @@ def test_the_simulated_user_corrects_the_worst_frame(davis, tmp_path):
     sequences, cache = datasets.davis(davis, "train"), tmp_path / "cache"
     [before], [after] = (evaluate(sequences, cache=cache, corrections=n) for n in (0, 1))
     worst = before.j.argmin()
-    assert [each.frame for each in after.corrections] == [worst]
+    assert [each.frame for each in after.corrections] == [before.frames[worst]]
     assert after.wrong_pixels[worst] < before.wrong_pixels[worst]
     assert after.confidence.shape == after.j.shape
 
