@@ -89,8 +89,12 @@ def separate_object(scene: Scene, stroke: Bools) -> Bools | None:
     for radius in RADII:
         prior = np.where(distance < radius, np.float32(0), -CERTAIN)
         region = _grown(scene, stroke, distance < radius, prior, distance < 1.5 * radius)
-        found.append(region if distance[region].max() < radius - 2 else ~region)
-    stable = [b for a, b in pairwise(found) if overlap(a, b) > 0.85 and b[stroke].all()]
+        found.append((region, distance[region].max() < radius - 2))
+    stable = [
+        second
+        for (first, is_inside), (second, is_still_inside) in pairwise(found)
+        if is_inside and is_still_inside and overlap(first, second) > 0.85
+    ]
     return stable[-1] if stable and stable[-1].sum() > 2 * stroke.sum() else None
 
 
