@@ -103,7 +103,7 @@ def part(scene: Scene, stroke: Bools, barred: Bools) -> Bools:
     if _radius(stroke) <= HAIRLINE:
         return stroke
     distance = distance_to(stroke) / min(NEAR * _radius(stroke), MOST_NEAR)
-    prior = np.interp(distance, [0, 2.4, 4, 8], [0.5, -0.7, -0.7, -2]).astype(np.float32)
+    prior = np.interp(distance, [0, 1, 2, 5], [0.6, -0.6, -1.3, -2]).astype(np.float32)
     prior[barred] = -CERTAIN
     return _grown(scene, stroke, stroke, prior, scene.domain, unknown=distance <= 1)
 
