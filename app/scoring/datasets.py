@@ -1,7 +1,7 @@
 """Find the sequences of a benchmark in its folder."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,7 +26,7 @@ class Annotated:
     folder: Path
     truth_folder: Path
     """Holds the masks, or a folder of masks for each object."""
-    scores_ends: bool = True
+    scores_ends: bool = field(default=True, kw_only=True)
     """Whether the first and the last frame count."""
 
     @cached_property
