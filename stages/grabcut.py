@@ -76,8 +76,8 @@ def grabcut(
     prior: Bytes | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Return the (own, h, w) masks and a confidence in each. Needs a margin of 8."""
-    masks = trimap != BACKGROUND if prior is None else prior > 127
     chances = np.array([0, 255, 128], np.uint8)[trimap] if prior is None else prior
+    masks = (trimap == FOREGROUND) | ((trimap == UNDETERMINED) & (chances > 127))
     trust = np.ones(len(frames), np.float32)
     for span in spans(shots):
         if own := [t - span.start for t in clip.indices if span.start <= t < span.stop]:

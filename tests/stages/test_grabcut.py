@@ -39,6 +39,14 @@ def test_a_trimap_with_one_class_is_its_own_answer(label):
     assert (cut_one(np.zeros((8, 8, 3), np.uint8), labels) == bool(label)).all()
 
 
+def test_the_prior_does_not_overrule_a_settled_pixel():
+    labels = np.uint8([[BACKGROUND, FOREGROUND]])
+    found = cut_one(
+        np.zeros((1, 2, 3), np.uint8).repeat(2, 0), labels.repeat(2, 0), np.uint8([[[255, 0]] * 2])
+    )
+    assert found.tolist() == [[False, True]] * 2
+
+
 def test_the_prior_decides_where_colour_cannot():
     prior = np.full((1, 20, 20), 100, np.uint8)
     prior[0, 5:15, 5:15] = 160
