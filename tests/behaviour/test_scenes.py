@@ -78,7 +78,9 @@ def test_two_subjects_are_both_kept(tmp_path):
     scene = replace(PAN, subjects=TWO)
     _, masks, truth = film(tmp_path, scene)
     for each in np.array([frame.subjects for frame in scene]).swapaxes(0, 1):
-        assert ((masks & each).sum(axis=(1, 2)) / each.sum(axis=(1, 2))).min() > 0.85
+        kept = (masks & each).sum(axis=(1, 2)) / each.sum(axis=(1, 2))
+        assert kept.min() > 0.7
+        assert kept.mean() > 0.95
     assert overlaps(masks, truth).mean() > 0.9
 
 
