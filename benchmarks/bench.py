@@ -15,7 +15,7 @@ from tempfile import TemporaryFile
 import psutil
 
 from benchmarks import videos
-from c2f.pipeline.store import folder_size
+from c2f.pipeline.storage.store import folder_size
 
 C2F = (sys.executable, "-c", "from c2f.cli.main import main; main()")
 SAMPLE_SECONDS = 0.02

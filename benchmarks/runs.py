@@ -9,9 +9,9 @@ from benchmarks.bench import Bench, Row, measure, timed
 from c2f import Job
 from c2f.demo.scenes import RATE
 from c2f.media.video import open_video
-from c2f.pipeline.execute import TASKS_AT_ONCE
-from c2f.pipeline.graph import CLIP
-from c2f.pipeline.tasks import dask_graphs
+from c2f.pipeline.clips import LENGTH as CLIP
+from c2f.pipeline.execution.execute import TASKS_AT_ONCE
+from c2f.pipeline.execution.tasks import dask_graphs
 
 
 def sizes(bench: Bench) -> Iterator[Row]:

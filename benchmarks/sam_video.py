@@ -13,7 +13,7 @@ import typer
 from transformers import Sam2VideoInferenceSession, Sam2VideoModel
 
 from c2f.media.video import open_video
-from c2f.stages.sam import INSIDE, SamParams, hardware, normalised
+from c2f.stages.models.sam import INSIDE, SamParams, hardware, normalised
 
 
 def main(video: Path, frames: int, weights: str = str(SamParams().weights)) -> None:

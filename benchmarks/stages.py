@@ -9,8 +9,8 @@ import numpy as np
 
 import c2f
 from benchmarks.bench import Bench, Row, timed
-from c2f.pipeline.graph import CLIP, clip_count
-from c2f.pipeline.store import Entry, folder_size
+from c2f.pipeline.clips import LENGTH as CLIP
+from c2f.pipeline.storage.store import Entry, folder_size
 
 
 def stages(bench: Bench) -> Iterator[Row]:
@@ -38,7 +38,7 @@ def stages(bench: Bench) -> Iterator[Row]:
 def _array_costs(entry: Entry, bench: Bench) -> tuple[float, float]:
     """The seconds to copy a stage's product in memory, and to store it."""
     twin, copying, storing = replace(entry, root=bench.folder / "twin"), 0.0, 0.0
-    for clip in range(clip_count(entry.frames)):
+    for clip in entry.clips:
         product = {
             array: entry.read(array, clip)[... if per == "frame" else (0, ...)]
             for array, per in entry.arrays.items()

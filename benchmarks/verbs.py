@@ -11,9 +11,9 @@ from urllib.request import ProxyHandler, build_opener
 import c2f
 from benchmarks.bench import C2F, Bench, Row, measure, timed
 from c2f.demo.showcase import show
-from c2f.folder import default_name
 from c2f.media.video import open_video
-from c2f.pipeline.graph import CLIP
+from c2f.pipeline.clips import LENGTH as CLIP
+from c2f.results.folder import default_name
 from c2f.scoring.datasets import folders
 from c2f.scoring.evaluation import evaluate
 from c2f.viewer.server import serving

@@ -9,12 +9,12 @@ import av
 
 from c2f.demo.scenes import RATE, Pose, Scene, Subject
 from c2f.media.arrays import Picture, Size
-from c2f.media.colour import STANDARD
-from c2f.media.encoding import to_frame
-from c2f.media.formats import MP4
+from c2f.media.colour.spaces import STANDARD
 from c2f.media.timeline import Timeline
 from c2f.media.video import open_video
-from c2f.media.writer import write_video
+from c2f.media.writing.encoding import to_frame
+from c2f.media.writing.formats import MP4
+from c2f.media.writing.writer import write_video
 from c2f.scoring import datasets
 
 SIZES = {"240p": (426, 240), "480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from c2f.media.arrays import Picture, Size
 from c2f.media.errors import MediaError
 from c2f.media.limits import check_rate
-from c2f.media.source import Source
+from c2f.media.reading.source import Source
 
 FOLDER_RATE = 30
 
@@ -43,9 +43,9 @@ class Video:
         """When each frame appears, in seconds from the source's first frame."""
         return self.source.timeline.seconds(frames)
 
-    def keyframe_before(self, frame: int) -> int:
+    def seek_point_before(self, frame: int) -> int:
         """The last frame, at or before this one, that decodes without earlier frames."""
-        return self.source.keyframe_before(frame)
+        return self.source.seek_point_before(frame)
 
     def read(self, frames: range, size: Size | None = None) -> Iterator[Picture]:
         """Upright, tone-mapped (H, W, 3) RGB, area-scaled to `size`. Thread-safe."""
@@ -106,13 +106,13 @@ def _open_source(path: Path, fps: float) -> Source:
     """Import the readers here, so that naming `Video` costs neither OpenCV nor Pillow."""
     try:
         if path.is_dir():
-            from c2f.media.images import FolderSource
+            from c2f.media.reading.images import FolderSource
 
             return FolderSource(path, fps)
         if not path.stat().st_size:
             raise MediaError(f"{path} is empty or not an ordinary file. Give a video file.")
     except OSError as error:
         raise MediaError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    from c2f.media.file import FileSource
+    from c2f.media.reading.file import FileSource
 
     return FileSource(path)

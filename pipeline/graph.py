@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from c2f.pipeline.files import digest
-
-CLIP = 30
+from c2f.pipeline.clips import Clips
+from c2f.pipeline.identity.digests import digest
 
 type Per = Literal["frame", "clip"]
 type Read = Callable[[str, str], NDArray[Any] | None]
@@ -16,19 +15,6 @@ type Read = Callable[[str, str], NDArray[Any] | None]
 
 Where it skips only some of the clips within reach, those read as zeros.
 """
-
-
-def clip_count(frames: int) -> int:
-    return -(-frames // CLIP)
-
-
-def frames_of(clip: int, frames: int, margin: int = 0) -> range:
-    """A clip's frames and `margin` more on either side, in a video of `frames` frames."""
-    return range(max(clip * CLIP - margin, 0), min((clip + 1) * CLIP + margin, frames))
-
-
-def clips_of(frames: range) -> range:
-    return range(frames.start // CLIP, clip_count(frames.stop))
 
 
 @dataclass(frozen=True)
@@ -59,12 +45,12 @@ class Graph:
 
     def __init__(self, nodes: Iterable[Node], frames: int) -> None:
         self.nodes = {node.name: node for node in nodes}
-        self.frames = frames
+        self.clips = Clips(frames)
         self.digests: dict[str, dict[int, str]] = {}
         self.keys: dict[str, str] = {}
         for name, node in self.nodes.items():
             self.digests[name] = digests = {}
-            clips = range(clip_count(frames)) if node.only is None else sorted(node.only)
+            clips = range(len(self.clips)) if node.only is None else sorted(node.only)
             recipe = digest([node.recipe, node.margin, node.scan])
             for clip in reversed(clips) if node.scan < 0 else clips:
                 needed = [self.digests[source][at] for source, at in self.needs(name, clip)]
@@ -75,16 +61,16 @@ class Graph:
         """The frames of `source` that a clip of the node `name` reads."""
         node = self.nodes[name]
         if source != name:
-            return frames_of(clip, self.frames, node.margin)
+            return self.clips.rows(clip, node.margin)
         previous = clip - node.scan
-        is_there = 0 <= previous < clip_count(self.frames)
-        return frames_of(previous, self.frames) if is_there else range(0)
+        is_there = 0 <= previous < len(self.clips)
+        return self.clips.rows(previous) if is_there else range(0)
 
     def needs(self, name: str, clip: int) -> Iterator[tuple[str, int]]:
         """The (node, clip) pairs that a clip is computed from."""
         node = self.nodes[name]
         for source in (*node.inputs, name) if node.scan else node.inputs:
-            for at in clips_of(self.reach(name, source, clip)):
+            for at in self.clips.covering(self.reach(name, source, clip)):
                 if at in self.digests[source]:
                     yield source, at
 
@@ -101,7 +87,9 @@ class Graph:
             is_backward = node.scan < 0
             # Even passes run forward, and each backward scan has an odd one after its inputs'.
             passes[name] = latest + latest % 2 + is_backward
-            lags[name] = max((lags[s] for s in node.inputs), default=0) + clip_count(node.margin)
+            lags[name] = max((lags[s] for s in node.inputs), default=0) + self.clips.spanning(
+                node.margin
+            )
             for clip in clips.get(name, ()):
                 time = -clip if is_backward else clip + lags[name]
                 places.append((passes[name], time, depth, name, clip))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c2f.pipeline.graph import Graph
-from c2f.pipeline.store import Entry
+from c2f.pipeline.storage.store import Entry
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Plan:
 
 
 def entry_of(graph: Graph, name: str, root: Path) -> Entry:
-    return Entry(root, name, graph.keys[name], graph.nodes[name].arrays, graph.frames)
+    return Entry(root, name, graph.keys[name], graph.nodes[name].arrays, graph.clips)
 
 
 def make_plan(

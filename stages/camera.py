@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bytes, Floats, Flow, size_of, slopes
-from c2f.stages.bars import picture_box
-from c2f.stages.fields import field, halved, length, quadratic_terms, resized
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bytes, Floats, Flow
+from c2f.stages.imaging.arrays import size_of, slopes
+from c2f.stages.imaging.bars import picture_box
+from c2f.stages.imaging.warping import field, halved, length, quadratic_terms, resized
 
 SAMPLES_ACROSS = 24
 BLANK = 1.5
@@ -26,6 +28,7 @@ class CameraParams(Parameters):
     )
 
 
+@stage("camera")
 def camera(frames: Bytes, flow: Flow, params: CameraParams) -> Floats:
     """Return (T, 2, 6, 2) coefficients of `quadratic_terms`, by reweighted least squares."""
     size = halved(size_of(frames[0]))

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bytes
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bytes
 from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 
 
@@ -22,6 +23,7 @@ class CertaintyParams(Parameters):
     )
 
 
+@stage("trimap")
 def trimap(probability: Bytes, params: CertaintyParams) -> Bytes:
     square = np.ones((2 * params.surroundings + 1,) * 2, np.uint8)
     labels = np.full_like(probability, UNDETERMINED)

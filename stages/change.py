@@ -10,12 +10,11 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import (
-    Bools,
-    Box,
-    Bytes,
-    Floats,
-    Flow,
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Flow
+from c2f.stages.imaging.arrays import (
     around,
     distance_to,
     logistic,
@@ -24,8 +23,7 @@ from c2f.stages.arrays import (
     size_of,
     to_bytes,
 )
-from c2f.stages.clip import Clip
-from c2f.stages.fields import (
+from c2f.stages.imaging.warping import (
     NEXT,
     PREVIOUS,
     camera_field,
@@ -35,7 +33,6 @@ from c2f.stages.fields import (
     positions,
     resized,
 )
-from c2f.stages.parameters import Parameters
 from c2f.stages.shots import spans
 
 REACH = 30
@@ -65,6 +62,7 @@ class ChangeParams(Parameters):
     )
 
 
+@stage("probability", margin=16)
 def change(
     frames: Bytes,
     flow: Flow,
@@ -76,7 +74,7 @@ def change(
     clip: Clip,
     params: ChangeParams,
 ) -> Bytes:
-    """Return (own, h, w) probabilities. Needs a margin of 16."""
+    """Return (own, h, w) probabilities."""
     size = size_of(frames[0])
     for paused in paused_after, paused_before:
         for belief, held in zip(consensus, paused, strict=True):

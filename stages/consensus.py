@@ -7,19 +7,11 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import (
-    Bools,
-    Bytes,
-    Floats,
-    Indices,
-    Labels,
-    Size,
-    logistic,
-    size_of,
-    to_bytes,
-)
-from c2f.stages.clip import Clip
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Bytes, Floats, Indices, Labels, Size
+from c2f.stages.imaging.arrays import logistic, size_of, to_bytes
 from c2f.stages.regions import FRAME, GROUP, ODDS, TEXTURE, VOXELS, A, B, L, X, Y
 
 SLAB = 3
@@ -60,6 +52,7 @@ class ConsensusParams(Parameters):
     )
 
 
+@stage("probability", margin=30)
 def consensus(
     regions: Floats, supervoxels: Labels, shots: Bools, clip: Clip, params: ConsensusParams
 ) -> Bytes:

@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Labels, Size, around, pieces, size_of
-from c2f.stages.clip import Clip
-from c2f.stages.fields import NEXT, PREVIOUS, agreement, fetched, field
-from c2f.stages.mixtures import Mixture, samples
-from c2f.stages.selection import (
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.strokes import DROP, KEEP, Correction, paint
+from c2f.stages.contract.types import Bools, Bytes, Floats, Flow, Labels, Size
+from c2f.stages.cuts.mixtures import Mixture, samples
+from c2f.stages.cuts.selection import (
     COMPONENTS,
     SAMPLES,
+    Canvas,
     Colours,
-    Scene,
     part,
     separate_object,
     separate_subject,
 )
-from c2f.stages.strokes import DROP, KEEP, Correction, paint
+from c2f.stages.imaging.arrays import around, pieces, size_of
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, agreement, fetched, field
 
 MOST_LAYERS = 12
 """Of more corrections than this in one shot, the smallest stop spreading."""
@@ -33,7 +35,7 @@ FADE = 0.95
 
 
 @dataclass
-class Layer:
+class Selection:
     """What one correction has selected, as of the latest frame."""
 
     sign: int
@@ -54,13 +56,13 @@ class Layer:
         return np.concatenate([np.array(facts, np.float32), *models, self.labels.ravel()])
 
     @classmethod
-    def unpack(cls, row: Floats, size: Size) -> Layer:
+    def unpack(cls, row: Floats, size: Size) -> Selection:
         sign, is_on_subject, is_whole, area, age = map(int, row[:FACTS])
         first, second = map(Mixture, row[FACTS:HEADER].reshape(2, COMPONENTS, 10))
         labels = row[HEADER:].reshape(size[::-1])
         return cls(sign, bool(is_on_subject), bool(is_whole), area, age, (first, second), labels)
 
-    def advance(self, scene: Scene, towards: Floats, match: Floats) -> None:
+    def advance(self, scene: Canvas, towards: Floats, match: Floats) -> None:
         """Move on to a frame, given its flow towards the latest and how well that matches."""
         moved, region = fetched(self.labels, towards), np.zeros_like(scene.domain)
         if box := around(scene.domain if self.is_on_subject else moved > 0.2, REACH):
@@ -79,6 +81,7 @@ class Layer:
         self.age += 1
 
 
+@stage("edits", margin=1, scan="either")
 def edits(
     frames: Bytes,
     flow: Flow,
@@ -91,11 +94,11 @@ def edits(
 ) -> dict[str, NDArray[Any]]:
     """Return (own, h, w) edits, which are stronger the nearer their correction is."""
     size, back = size_of(frames[0]), PREVIOUS if clip.step > 0 else NEXT
-    layers = [] if carry is None else [Layer.unpack(row, size) for row in carry[0] if row[0]]
+    layers = [] if carry is None else [Selection.unpack(row, size) for row in carry[0] if row[0]]
     found = np.zeros(cut.shape, np.int8)
     for t in clip.indices[:: clip.step]:
         before, is_subject = t - clip.step, cut[t] > 0
-        scenes = {on: Scene(frames[t], supervoxels[t], is_subject == on) for on in (False, True)}
+        scenes = {on: Canvas(frames[t], supervoxels[t], is_subject == on) for on in (False, True)}
         if layers and shots[max(t, before)]:
             layers = []
         if layers:
@@ -116,7 +119,9 @@ def edits(
     return {"data": found[clip.own], "state": state}
 
 
-def _new_layers(drawn: list[Correction], scenes: dict[bool, Scene], shown: Size) -> Iterator[Layer]:
+def _new_layers(
+    drawn: list[Correction], scenes: dict[bool, Canvas], shown: Size
+) -> Iterator[Selection]:
     """What the last of a frame's corrections selects. The earlier ones hold it back."""
     correction, is_subject = drawn[-1], scenes[True].domain
     painted, all_paint = (
@@ -139,7 +144,9 @@ def _new_layers(drawn: list[Correction], scenes: dict[bool, Scene], shown: Size)
         rest = scene.domain & ~region
         if colours := scene.colours(region, rest if rest.any() else ~region):
             labels, area = region.astype(np.float32) - rest, int(region.sum())
-            yield Layer(sign, is_on_subject, is_whole and is_on_subject, area, 0, colours, labels)
+            yield Selection(
+                sign, is_on_subject, is_whole and is_on_subject, area, 0, colours, labels
+            )
 
 
 def _whole_pieces(region: Bools, domain: Bools) -> Bools:

@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bytes, Flow, size_of
-from c2f.stages.clip import Clip
-from c2f.stages.fields import NEXT, PREVIOUS, STEPS_A_PIXEL, resized
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bytes, Flow
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, STEPS_A_PIXEL, resized
 
 SHORTEST_SIDE = 48  # OpenCV crashes on wide pictures that are much lower.
 
@@ -27,6 +29,7 @@ class FlowParams(Parameters):
     )
 
 
+@stage("flow", margin=1)
 def flow(frames: Bytes, clip: Clip, params: FlowParams) -> Flow:
     """frames: (T, h, w, 3), with a margin of one. Returns (own, 2, rows, columns, 2)."""
     working = size_of(frames[0])

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Size
-from c2f.stages.clip import Clip, Pictures
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip, Pictures
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Size
 
 SHORTEST_SIDE = 48
 
@@ -29,6 +30,7 @@ class FramesParams(Parameters):
     )
 
 
+@stage("frames")
 def frames(video: Pictures, clip: Clip, params: FramesParams) -> dict[str, NDArray[Any]]:
     pictures = list(video(working_size(clip.size, params.pixels)))
     if params.bilateral:

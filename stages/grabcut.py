@@ -12,13 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Box, Bytes, Floats, Flow, around, logits_of, size_of
-from c2f.stages.clip import Clip
-from c2f.stages.confidence import confidence
-from c2f.stages.cutting import CERTAIN, boundary_costs, cut
-from c2f.stages.fields import NEXT, PREVIOUS, agreement, field, positions, sampled
-from c2f.stages.mixtures import Mixture, samples
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Flow
+from c2f.stages.cuts.graph_cut import CERTAIN, boundary_costs, cut
+from c2f.stages.cuts.mixtures import Mixture, samples
+from c2f.stages.imaging.arrays import around, logits_of, size_of
+from c2f.stages.imaging.confidence import confidence
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, agreement, field, positions, sampled
 from c2f.stages.shots import spans
 from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 
@@ -66,6 +68,7 @@ class GrabcutParams(Parameters):
     )
 
 
+@stage("grabcut", margin=8)
 def grabcut(
     frames: Bytes,
     trimap: Bytes,
@@ -75,13 +78,15 @@ def grabcut(
     params: GrabcutParams,
     prior: Bytes | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Return the (own, h, w) masks and a confidence in each. Needs a margin of 8."""
+    """Return the (own, h, w) masks and a confidence in each."""
     chances = np.array([0, 255, 128], np.uint8)[trimap] if prior is None else prior
     masks = (trimap == FOREGROUND) | ((trimap == UNDETERMINED) & (chances > 127))
     trust = np.ones(len(frames), np.float32)
     for span in spans(shots):
         if own := [t - span.start for t in clip.indices if span.start <= t < span.stop]:
-            shot = Shot(frames[span], flow[span], trimap[span], chances[span], masks[span], params)
+            shot = ShotCutter(
+                frames[span], flow[span], trimap[span], chances[span], masks[span], params
+            )
             shot.segment(own)
             trust[span][own] = confidence(shot.masks, shot.chances, shot.flow, own)
     return {"data": masks[clip.own] * np.uint8(255), "confidence": trust[clip.own]}
@@ -103,7 +108,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Shot:
+class ShotCutter:
     """Frames without a cut among them. `masks` holds the first guess, and then the result."""
 
     frames: Bytes

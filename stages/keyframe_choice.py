@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Indices, to_bytes
-from c2f.stages.clip import Clip
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Bytes, Floats, Flow, Indices
+from c2f.stages.imaging.arrays import to_bytes
 from c2f.stages.keyframe_spreading import SpreadParams, carried, keys_around
-from c2f.stages.parameters import Parameters
 
 SHARPNESS = 15
 """Candidates are averaged by this power of their scores, so only near ties share the vote."""
@@ -42,6 +44,7 @@ class KeyframesParams(Parameters):
     )
 
 
+@stage("keyframes", margin=15)
 def keyframes(
     candidates: NDArray[np.uint32],
     quality: Floats,
@@ -53,7 +56,7 @@ def keyframes(
     clip: Clip,
     params: KeyframesParams,
 ) -> dict[str, NDArray[Any]]:
-    """Choose on each keyframe alone, then again in view of its neighbours. Needs a margin of 15."""
+    """Choose on each keyframe alone, then again in view of its neighbours."""
     is_key = quality.any(axis=1)
     ballots = {
         t: Ballot.of(candidates[t], quality[t], contained[t], grabcut[t] > 0, params)

@@ -10,10 +10,12 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Size, overlap, size_of, to_bytes
-from c2f.stages.clip import Clip
-from c2f.stages.fields import NEXT, PREVIOUS, fetched, field, halved, resized
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Bytes, Floats, Flow, Size
+from c2f.stages.imaging.arrays import overlap, size_of, to_bytes
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, fetched, field, halved, resized
 from c2f.stages.shots import spans
 
 REACH = 15
@@ -43,6 +45,7 @@ class SpreadParams(Parameters):
     )
 
 
+@stage("probability", margin=15)
 def spread(
     keyframes: Bytes,
     quality: Floats,
@@ -53,7 +56,7 @@ def spread(
     clip: Clip,
     params: SpreadParams,
 ) -> Bytes:
-    """Return (own, h, w) probabilities. Needs a margin of REACH."""
+    """Return (own, h, w) probabilities."""
     found = grabcut.copy()
     for keys, t in keys_around(quality > 0, shots, clip.indices):
         keys += [t] if quality[t] else []

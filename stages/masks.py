@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Bytes, Floats
-from c2f.stages.clip import Clip, Pictures
-from c2f.stages.parameters import Parameters
-from c2f.stages.strokes import DROP, KEEP, Correction, paint
+from c2f.stages.contract.clip import Clip, Pictures
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.strokes import DROP, KEEP, Correction, paint
+from c2f.stages.contract.types import Bytes, Floats
 
 
 class MasksParams(Parameters):
@@ -26,6 +27,7 @@ class MasksParams(Parameters):
     )
 
 
+@stage("masks")
 def masks(
     grabcut: Bytes,
     confidence: Floats,

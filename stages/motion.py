@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Box, Bytes, Floats, Flow, norm, size_of, texture, to_bytes
-from c2f.stages.bars import picture_box
-from c2f.stages.clip import Clip
-from c2f.stages.fields import (
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Flow
+from c2f.stages.imaging.arrays import norm, size_of, texture, to_bytes
+from c2f.stages.imaging.bars import picture_box
+from c2f.stages.imaging.warping import (
     NEXT,
     PREVIOUS,
     camera_field,
@@ -20,7 +23,6 @@ from c2f.stages.fields import (
     quadratic_terms,
     resized,
 )
-from c2f.stages.parameters import Parameters
 from c2f.stages.shots import spans
 
 BORDER_HANDICAP = 0.3
@@ -72,16 +74,17 @@ class MotionParams(Parameters):
     )
 
 
+@stage("motion", margin=6)
 def motion(
     frames: Bytes, flow: Flow, camera: Floats, shots: Bools, clip: Clip, params: MotionParams
 ) -> Bytes:
-    """Return (own, h/2, w/2) probabilities. Reads further frames as far as the margin allows."""
+    """Return (own, h/2, w/2) probabilities."""
     width, height = halved(size_of(frames[0]))
     found = np.zeros((len(frames), height, width), np.uint8)
     for span in spans(shots):
         own = [t for t in range(span.start, span.stop) if t in clip.indices]
         if own and span.stop - span.start > 1:
-            shot = Shot.of(frames[span], flow[span], camera[span], params.memory)
+            shot = ShotMotion.of(frames[span], flow[span], camera[span], params.memory)
             for t in own:
                 box, odds = _odds(shot, t - span.start, params)
                 found[t][box] = to_bytes(odds / (1 + odds))
@@ -89,7 +92,7 @@ def motion(
 
 
 @dataclass(frozen=True)
-class Shot:
+class ShotMotion:
     """A stretch without cuts, at half size. Fields go by frame and way."""
 
     pictures: list[Bytes]
@@ -99,7 +102,7 @@ class Shot:
     """The flow less the camera's, averaged along the flow."""
 
     @classmethod
-    def of(cls, frames: Bytes, flow: Flow, camera: Floats, memory: float) -> Shot:
+    def of(cls, frames: Bytes, flow: Flow, camera: Floats, memory: float) -> ShotMotion:
         size = halved(size_of(frames[0]))
         shot = cls([resized(frame, size) for frame in frames], {}, {}, {})
         for way, step in STEPS.items():
@@ -132,7 +135,7 @@ class Shot:
         return np.asarray(np.minimum(*errors), np.float32)
 
 
-def _odds(shot: Shot, t: int, params: MotionParams) -> tuple[Box, Floats]:
+def _odds(shot: ShotMotion, t: int, params: MotionParams) -> tuple[Box, Floats]:
     """The odds that each pixel inside any black bars is on a subject."""
     grey = np.asarray(cv2.cvtColor(shot.pictures[t], cv2.COLOR_RGB2GRAY), np.uint8)
     box = picture_box(grey)

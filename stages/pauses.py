@@ -10,10 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Flow, from_bytes, size_of, to_bytes
-from c2f.stages.clip import Clip
-from c2f.stages.fields import NEXT, PREVIOUS, camera_field, fetched, field, halved, length, resized
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
+from c2f.stages.imaging.arrays import from_bytes, size_of, to_bytes
+from c2f.stages.imaging.warping import (
+    NEXT,
+    PREVIOUS,
+    camera_field,
+    fetched,
+    field,
+    halved,
+    length,
+    resized,
+)
 
 SAME = 12
 """Grey levels by which a pixel may change from one frame to the next."""
@@ -42,6 +53,7 @@ class PausesParams(Parameters):
     )
 
 
+@stage("pauses", margin=1, scan="either")
 def pauses(
     frames: Bytes,
     flow: Flow,

@@ -3,9 +3,11 @@
 import cv2
 import numpy as np
 
-from c2f.stages.arrays import Bools, Bytes, Floats, Labels, norm, size_of, slopes
-from c2f.stages.clip import Clip
-from c2f.stages.fields import halved, resized
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.types import Bools, Bytes, Floats, Labels
+from c2f.stages.imaging.arrays import norm, size_of, slopes
+from c2f.stages.imaging.warping import halved, resized
 
 ROWS = 2**16
 VOXELS, FRAME, X, Y, L, A, B, TEXTURE, ODDS, GROUP = range(10)
@@ -13,6 +15,7 @@ LEVELS = np.arange(256, dtype=np.float32)
 ODDS_OF_LEVEL = np.minimum((LEVELS + 0.5) / (255.5 - LEVELS), 20)
 
 
+@stage("regions")
 def regions(
     frames: Bytes,
     supervoxels: Labels,

@@ -8,14 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c2f.stages import edits as plain
-from c2f.stages.arrays import Bools, Bytes, Floats, Flow, Labels, Size, size_of
-from c2f.stages.clip import Clip
-from c2f.stages.fields import resized
-from c2f.stages.strokes import DROP, KEEP, Correction, paint, run_lengths
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.strokes import DROP, KEEP, Correction, paint, run_lengths
+from c2f.stages.contract.types import Bools, Bytes, Floats, Flow, Labels, Size
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.warping import resized
 
 SLIVER = np.ones((3, 3), np.uint8)
 
 
+@stage("edits", margin=1, scan="either")
 def edits(
     frames: Bytes,
     flow: Flow,

@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Bytes, Flow, size_of
-from c2f.stages.clip import Clip
-from c2f.stages.fields import PREVIOUS, fetched, field, resized
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Bytes, Flow
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.warping import PREVIOUS, fetched, field, resized
 
 NEIGHBOURS = 3
 
@@ -24,8 +26,9 @@ class ShotsParams(Parameters):
     )
 
 
+@stage("shots", margin=4)
 def shots(frames: Bytes, flow: Flow, clip: Clip, params: ShotsParams) -> Bools:
-    """True for each frame that starts a new shot. Needs a margin of NEIGHBOURS + 1."""
+    """True for each frame that starts a new shot."""
     mismatches = mismatch(frames, flow)
     cuts = []
     for t in clip.indices:

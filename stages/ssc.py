@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Floats, Indices
-from c2f.stages.clip import Clip
-from c2f.stages.drift import drift
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.types import Bools, Floats, Indices
+from c2f.stages.imaging.drift import drift
 from c2f.stages.subspaces import SubspaceParams, cluster
 
 POINTS_A_GROUP = 4
@@ -33,6 +34,7 @@ class SscParams(SubspaceParams):
     )
 
 
+@stage("ssc", margin=30)
 def ssc(tracks: Floats, starts: Bools, clip: Clip, params: SscParams) -> dict[str, NDArray[Any]]:
     """tracks: (T, N, 2). starts: (T,). Returns each point's group and subject score, (own, N)."""
     groups = np.full(tracks.shape[:2], -1, np.int8)

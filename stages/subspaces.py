@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.parameters import Parameters
 
 type Floats = NDArray[np.float64]
 type Matrix = NDArray[np.float32]
@@ -104,7 +104,7 @@ def cluster(
 def self_expression(trajectories: NDArray[np.float32] | Floats, params: SubspaceParams) -> Matrix:
     """Return (N, N) coefficients whose row i writes trajectory i in terms of the others."""
     if params.solver == "exact":
-        from c2f.stages.subspaces_exact import express
+        from c2f.stages.kernels.subspaces_exact import express
     else:
         from c2f.stages.kernels.subspaces import express
 

@@ -5,10 +5,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Bools, Bytes, Flow, Labels, size_of
-from c2f.stages.clip import Clip
-from c2f.stages.fields import NEXT, PREVIOUS, STEPS_A_PIXEL, resized
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Bytes, Flow, Labels
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, STEPS_A_PIXEL, resized
 from c2f.stages.shots import spans
 
 
@@ -41,6 +43,7 @@ class SupervoxelsParams(Parameters):
     drift: bool = Field(default=False, description="Let each search region move with its flow.")
 
 
+@stage("supervoxels")
 def supervoxels(
     frames: Bytes, flow: Flow, shots: Bools, clip: Clip, params: SupervoxelsParams
 ) -> Labels:

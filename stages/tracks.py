@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.arrays import Bytes, Floats, Size, size_of
-from c2f.stages.bars import picture_box
-from c2f.stages.clip import Clip
-from c2f.stages.drift import homography
-from c2f.stages.fields import length
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bytes, Floats, Size
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.bars import picture_box
+from c2f.stages.imaging.drift import homography
+from c2f.stages.imaging.warping import length
 
 SHORTEST_WINDOW = 3
 DENSER = 3
@@ -40,6 +42,7 @@ class TracksParams(Parameters):
     )
 
 
+@stage("tracks", margin=30)
 def tracks(frames: Bytes, clip: Clip, params: TracksParams) -> dict[str, NDArray[Any]]:
     """frames: (T, h, w, 3), with a margin of a clip, which a very short last clip needs."""
     size = size_of(frames[0])

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from c2f.stages.arrays import Bytes, Floats, Labels
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bytes, Floats, Labels
 
 BACKGROUND, FOREGROUND, UNDETERMINED = 0, 1, 2
 
@@ -20,6 +21,7 @@ class TrimapParams(Parameters):
     )
 
 
+@stage("trimap")
 def trimap(
     supervoxels: Labels, tracks: Floats, subject: Floats, groups: Bytes, params: TrimapParams
 ) -> Bytes:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from c2f.media.preview import write_preview
+from c2f.media.writing.preview import write_preview
 
 
 def texture(rng, width, height, colour):

@@ -1,41 +1,16 @@
-"""The kinds of product that stages make: each array's shape, type and units."""
+"""The kinds of product that any stage may name, and the check of what a stage returns."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.pipeline.graph import Per
+from c2f.stages.contract.products import MAIN, STATE, Layout, Product
 from c2f.workflows.errors import WorkflowError
-
-MAIN = "data"
-STATE = "state"
-"""The array, if a scan's product has one, that the next clip gets as `carry` instead of MAIN."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    axes: str | None
-    """After the axis of frames or clips: numbers, or names that agree wherever they occur."""
-    dtype: str | None
-    meaning: str
-    per: Per = "frame"
-
-    def bind(self, shape: tuple[int, ...], lengths: dict[str, int]) -> bool:
-        """Record the named axes' lengths, and say whether the shape agrees with those known."""
-        if self.axes is None:
-            return True
-        axes = self.axes.split()
-        return len(axes) == len(shape) and all(
-            length == (int(axis) if axis.isdigit() else lengths.setdefault(axis, length))
-            for axis, length in zip(axes, shape, strict=True)
-        )
-
 
 CONFIDENCE = Layout("", "float32", "How far to trust the frame's mask, from 0 to 1.")
 
-PRODUCTS: dict[str, dict[str, Layout]] = {
+_ARRAYS: dict[str, dict[str, Layout]] = {
     "frames": {
         MAIN: Layout("h w 3", "uint8", "Upright RGB at the working size."),
         "times": Layout("", "float64", "Seconds from the source's first frame."),
@@ -109,13 +84,14 @@ PRODUCTS: dict[str, dict[str, Layout]] = {
     "array": {MAIN: Layout(None, None, "Any numbers, with one entry for each frame.")},
     "table": {MAIN: Layout(None, None, "Any numbers, of the same shape in every clip.", "clip")},
 }
+PRODUCTS = {name: Product(name, arrays) for name, arrays in _ARRAYS.items()}
 
 
 def checked(
-    stage: str, product: str, returned: object, frames: int, lengths: dict[str, int]
+    stage: str, product: Product, returned: object, frames: int, lengths: dict[str, int]
 ) -> dict[str, NDArray[Any]]:
     """What a stage returned, by array name. `lengths` holds the axes known from its inputs."""
-    layouts = PRODUCTS[product]
+    layouts = product.arrays
     arrays: dict[str, Any] = returned if isinstance(returned, dict) else {MAIN: returned}
     if arrays.keys() != layouts.keys():
         raise WorkflowError(

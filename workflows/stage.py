@@ -12,11 +12,13 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_jsonable_python
 
-from c2f.pipeline.code import code_digest
-from c2f.stages.parameters import Parameters
+from c2f.pipeline.identity.code import code_digest
+from c2f.stages.contract.needs import needs_of
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.products import MAIN, Product
 from c2f.workflows.errors import WorkflowError, unknown
-from c2f.workflows.modules import import_function
-from c2f.workflows.products import MAIN, PRODUCTS
+from c2f.workflows.loading.modules import import_function
+from c2f.workflows.products import PRODUCTS
 
 SUPPLIED = frozenset({"params", "clip", "video", "corrections", "carry"})
 """The arguments that c2f supplies itself. Every other one is an array of another stage."""
@@ -28,11 +30,11 @@ class Wiring(Parameters):
     function: str
     """As `module:function`."""
     product: str | None = None
-    """A key of PRODUCTS. By default the stage's name if that is one, else "array"."""
+    """A key of PRODUCTS, for a function that declares none."""
     inputs: dict[str, str] = Field(default_factory=dict)
     """`argument = "stage.array"`, for arguments that are not named after a stage."""
-    margin: int = Field(default=0, ge=0, le=3000)
-    """Frames of the inputs to read on either side of the clip."""
+    margin: int | None = Field(default=None, ge=0, le=3000)
+    """Frames of the inputs to read on either side of the clip, if more than it declares."""
     scan: Literal["forward", "backward"] | None = None
     """Run through the clips in turn, passing each one's product to the next as `carry`."""
 
@@ -59,13 +61,29 @@ class Stage:
         if anchored := _with_paths_replaced(params, lambda path: folder / path.expanduser()):
             params = validated(type(params), {**values, **anchored}, name)
         stage = cls(name, wired, function, params)
+        stage._check_needs()
         if not stage.is_built_in:
             _ = stage.code  # Now, while the module of that name is sure to be this function's.
         return stage
 
     @property
-    def product(self) -> str:
-        return self.wiring.product or (self.name if self.name in PRODUCTS else "array")
+    def product(self) -> Product:
+        """As declared or wired. Otherwise the kind that has the stage's name, or any array."""
+        kind = needs_of(self.function).product or self.wiring.product
+        if kind is None:
+            return PRODUCTS.get(self.name, PRODUCTS["array"])
+        if isinstance(kind, str) and kind not in PRODUCTS:
+            raise unknown("product", kind, PRODUCTS)
+        return PRODUCTS[kind] if isinstance(kind, str) else kind
+
+    @property
+    def margin(self) -> int:
+        return max(self.wiring.margin or 0, needs_of(self.function).margin)
+
+    @property
+    def scan(self) -> str | None:
+        declared = needs_of(self.function).scan
+        return self.wiring.scan or ("forward" if declared == "either" else declared)
 
     @property
     def module(self) -> str:
@@ -102,7 +120,7 @@ class Stage:
             source, _, array = self.wiring.inputs.get(argument, argument).partition(".")
             if source in stages:
                 _refuse_unknown(
-                    f"array of {source}", [array or MAIN], PRODUCTS[stages[source].product]
+                    f"array of {source}", [array or MAIN], stages[source].product.arrays
                 )
                 sources[argument] = source, array or MAIN
             elif source and (spec.default is spec.empty or argument in self.wiring.inputs):
@@ -116,6 +134,21 @@ class Stage:
 
     def values(self) -> dict[str, Any]:
         return self.params.model_dump(mode="json", exclude_none=True)
+
+    def _check_needs(self) -> None:
+        """Refuse wiring that goes against what the function declares."""
+        needs, wired = needs_of(self.function), self.wiring
+        conflicts = {
+            "margin": wired.margin is not None and wired.margin < needs.margin,
+            "scan": needs.scan not in (None, "either", self.scan),
+            "product": wired.product not in (None, self.product.name),
+        }
+        for key in filter(conflicts.get, conflicts):
+            needed = self.product.name if key == "product" else getattr(needs, key)
+            raise WorkflowError(
+                f"graph.{self.name}.{key} must be {needed!r}{' or more' * (key == 'margin')} for "
+                f"{wired.function}, not {getattr(wired, key)!r}. Leave it out."
+            )
 
 
 def validated[M: BaseModel](model: type[M], values: Mapping[str, Any], section: str) -> M:

@@ -14,9 +14,11 @@ from typing import Any
 import tomli_w
 from pydantic import ConfigDict
 
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.needs import needs_of
+from c2f.stages.contract.parameters import Parameters
 from c2f.workflows.errors import WorkflowError, unknown
-from c2f.workflows.modules import folder_of, lock, look_in
+from c2f.workflows.loading.modules import folder_of, import_function, lock, look_in
+from c2f.workflows.products import PRODUCTS
 from c2f.workflows.stage import Stage, validated
 
 log = logging.getLogger(__name__)
@@ -150,7 +152,7 @@ class Workflow:
                     raise unknown("stage", name, [*stages, *Header.model_fields])
                 changes = _merged(stages.get(name), graph.get(name, {}), sections.get(name, {}))
                 stages[name] = Stage.create(name, *changes, folder)
-                if name in ESSENTIAL and stages[name].product != name:
+                if name in ESSENTIAL and stages[name].product.name != name:
                     raise WorkflowError(f"The product of {name} must be {name!r}. Leave it out.")
         needs_modules = not all(stage.is_built_in for stage in stages.values())
         return Workflow(self.base, stages, self.modules if needs_modules else ())._sorted()
@@ -216,6 +218,13 @@ def _without_retired(
     return kept
 
 
+def _inherited(old: Stage, wiring: Mapping[str, Any]) -> str | None:
+    """A function that declares no product makes the same kind as the one that it replaces."""
+    function = wiring["function"]
+    declares = isinstance(function, str) and needs_of(import_function(function)).product
+    return None if declares or old.product.name not in PRODUCTS else old.product.name
+
+
 def _merged(
     old: Stage | None, wiring: Mapping[str, Any], values: Mapping[str, Any]
 ) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
@@ -223,7 +232,7 @@ def _merged(
     if old is None:
         return wiring, values
     if wiring.get("function", old.wiring.function) != old.wiring.function:
-        return {"product": old.wiring.product, **wiring}, values
+        return {"product": _inherited(old, wiring), **wiring}, values
     inputs = wiring.get("inputs", {})
     joined = old.wiring.inputs | inputs if isinstance(inputs, dict) else inputs
     chosen = old.params.model_dump(exclude_unset=True)

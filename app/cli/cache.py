@@ -25,7 +25,7 @@ def list_entries(
     as_json: options.JsonOption = False,
 ) -> None:
     """List what is stored, and which result folders need it."""
-    from c2f.upkeep import find_caches, list_cache
+    from c2f.results.pruning import find_caches, list_cache
 
     caches = {root: list_cache(root) for root in find_caches(video, out, cache)}
     if as_json:
@@ -48,8 +48,8 @@ def prune(
     video: VideoOption = None, out: options.OutOption = None, cache: options.CacheOption = None
 ) -> None:
     """Delete all but the last run of each result folder."""
-    from c2f.pipeline.store import folder_size
-    from c2f.upkeep import find_caches, prune_cache
+    from c2f.pipeline.storage.store import folder_size
+    from c2f.results.pruning import find_caches, prune_cache
 
     for root in find_caches(video, out, cache):
         freed = size_text(sum(each.bytes for each in prune_cache(root)))

@@ -35,7 +35,7 @@ def correct(
     workers: options.WorkersOption = None,
 ) -> None:
     """Mark what to keep or drop on one frame, and update the masks."""
-    from c2f import correcting
+    from c2f.corrections import editing as correcting
     from c2f.errors import InputError
 
     is_adding = any(value is not None for value in (frame, keep, drop, radius, mask))
@@ -71,8 +71,8 @@ def correct(
 
 
 def _list(video: Path, out: Path | None, cache: Path | None) -> None:
-    from c2f.correcting import describe
-    from c2f.running import last_job
+    from c2f.corrections.editing import describe
+    from c2f.runs.last import last_job
 
     job = last_job(video, out=out, cache=cache)
     console.print(f"{'Corrections' if job.corrections else 'No corrections'} in {job.folder.path}.")

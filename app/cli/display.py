@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 
 if TYPE_CHECKING:
-    from c2f.pipeline.execute import Progress
+    from c2f.pipeline.execution.execute import Progress
 
 # Without markup, so that a file called [red].mp4 keeps its name.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)

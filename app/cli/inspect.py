@@ -32,7 +32,7 @@ def inspect(
 ) -> None:
     """Describe what a stage stored, and draw it."""
     from c2f.inspection import examining
-    from c2f.workflows.products import MAIN
+    from c2f.stages.contract.products import MAIN
 
     with stage_bars() as on_progress:
         found = examining.inspect(
@@ -48,7 +48,7 @@ def inspect(
 
 
 def _print(found: Description) -> None:
-    from c2f.record import value_text
+    from c2f.results.record import value_text
 
     params = ", ".join(f"{key}={value_text(value)}" for key, value in found.params.items())
     output.print(f"{found.stage}: {found.function} of {', '.join(found.inputs) or 'the video'}")

@@ -13,7 +13,7 @@ from c2f.cli.display import bars, console, stage_bars
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from c2f.result import Result
+    from c2f.results.result import Result
 
 GrowOption = Annotated[int, typer.Option(help="Pixels to move the edge out, or in if negative.")]
 FeatherOption = Annotated[float, typer.Option(help="Pixels to blur the edge over, each way.")]
@@ -55,7 +55,7 @@ def load_range(
     """The last run, narrowed to a range. Without one, only that range is analysed."""
     import c2f
     from c2f.errors import InputError
-    from c2f.running import last_result
+    from c2f.runs.last import last_result
 
     with stage_bars() as show:
         if (start or end or fps) and not last_result(video, out=out, cache=cache):

@@ -14,9 +14,9 @@ from c2f.cli.display import console, counted, size_text, stage_bars
 from c2f.cli.failure import complain
 
 if TYPE_CHECKING:
-    from c2f.job import Job
-    from c2f.pipeline.execute import StageReport
-    from c2f.result import Result
+    from c2f.pipeline.execution.execute import StageReport
+    from c2f.results.result import Result
+    from c2f.runs.job import Job
 
 LARGE_CACHE = 10**9
 STRETCHES_SHOWN = 5
@@ -64,8 +64,8 @@ def run(
 ) -> None:
     """Find the moving subject, and write a mask for each frame."""
     started = time.perf_counter()
-    from c2f.job import open_jobs
-    from c2f.running import Runner
+    from c2f.runs.job import open_jobs
+    from c2f.runs.runner import Runner
 
     values = options.parse_settings(settings)
     opened = open_jobs(video, workflow, values, out=out, cache=cache, start=start, end=end, fps=fps)
@@ -113,8 +113,8 @@ def _summarise_counts(job: Job, report: Report, seconds: float | None) -> None:
 
 
 def _summarise_result(result: Result) -> None:
-    from c2f.folder import MASKS, PREVIEW
-    from c2f.pipeline.store import folder_size
+    from c2f.pipeline.storage.store import folder_size
+    from c2f.results.folder import MASKS, PREVIEW
 
     folder = options.shortened(result.folder)
     if "masks" not in result.record.stages:

@@ -18,14 +18,14 @@ def show(
     as_json: options.JsonOption = False,
 ) -> None:
     """Show the graph, and each parameter's value, range and meaning."""
-    from c2f.record import value_text
+    from c2f.results.record import value_text
     from c2f.workflows.workflow import Workflow
 
     chosen = Workflow.load(workflow).set(options.parse_settings(settings))
     stages: dict[str, dict[str, Any]] = {
         name: {
             "inputs": [*chosen.inputs(name), *(["the video"] * ("video" in stage.arguments))],
-            "product": stage.product,
+            "product": stage.product.name,
             "function": stage.wiring.function,
             "params": _parameters(stage),
         }
@@ -63,7 +63,7 @@ def _parameters(stage: Stage) -> dict[str, dict[str, object]]:
 
 def _range(field: dict[str, Any], definitions: dict[str, Any]) -> str:
     """The values that a field of a JSON schema allows."""
-    from c2f.record import value_text
+    from c2f.results.record import value_text
 
     if "$ref" in field:
         return _range(definitions[field["$ref"].rpartition("/")[2]], definitions)

@@ -23,10 +23,10 @@ def status(
     Given a workflow, settings or a range, it describes `graph run` with the same arguments.
     Otherwise it describes a repeat of the last run.
     """
-    from c2f.folder import ResultFolder
-    from c2f.job import Job
-    from c2f.running import last_job
-    from c2f.status import stage_status
+    from c2f.results.folder import ResultFolder
+    from c2f.runs.job import Job
+    from c2f.runs.last import last_job
+    from c2f.tuning.status import stage_status
 
     if any(each is not None for each in (workflow, settings, start, end, fps)):
         chosen = workflow or "default", options.parse_settings(settings)

@@ -11,7 +11,7 @@ from c2f.cli import options
 from c2f.cli.display import console, print_table, stage_bars
 
 if TYPE_CHECKING:
-    from c2f.sweeping import Trial
+    from c2f.tuning.sweeping import Trial
 
 
 def sweep(
@@ -58,8 +58,9 @@ def sweep(
 
     It starts from the last run's settings, and leaves that run's masks alone.
     """
-    from c2f import sweeping
-    from c2f.running import Runner, last_job
+    from c2f.runs.last import last_job
+    from c2f.runs.runner import Runner
+    from c2f.tuning import sweeping
 
     values: dict[str, list[object]] = {}
     for assignment in settings:

@@ -14,9 +14,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.media.images import read_image
-from c2f.media.preview import write_preview
-from c2f.stages.arrays import Bools, Bytes, Size
+from c2f.media.reading.images import read_image
+from c2f.media.writing.preview import write_preview
+from c2f.stages.contract.types import Bools, Bytes, Size
 
 PHOTOGRAPHS = {
     "astronaut": "astronaut.png",  # NASA, public domain

@@ -9,18 +9,18 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from c2f.computing import OnProgress
 from c2f.demo.scenes import Pose, Scene, Subject, photograph
 from c2f.errors import InputError
 from c2f.inspection.drawing import captioned
 from c2f.inspection.pictures import picture
-from c2f.job import AnyPath
-from c2f.pipeline.files import atomically
+from c2f.pipeline.storage.files import atomically
 from c2f.render.compose import compose, composite_frame
-from c2f.result import Result
-from c2f.running import run
+from c2f.results.result import Result
+from c2f.runs.computing import OnProgress
+from c2f.runs.job import AnyPath
+from c2f.runs.runner import run
 from c2f.scoring.measures import jaccard
-from c2f.stages.arrays import Bytes
+from c2f.stages.contract.types import Bytes
 from c2f.workflows.workflow import Workflow
 
 VIDEO, RESULT, COMPOSITE, PICTURE = "cat.mp4", "cat.c2f", "cat-in-space.mp4", "cat-steps.jpg"

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.arrays import Bytes, Floats, size_of
+from c2f.stages.contract.types import Bytes, Floats
+from c2f.stages.imaging.arrays import size_of
 
 TINT = np.array([[0.55, 0, 0, 115], [0, 0.55, 0, 20], [0, 0, 0.55, 50]])
 WHITE = 255, 255, 255

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from c2f.computing import OnProgress, leased
 from c2f.errors import InputError
 from c2f.inspection.pictures import picture
 from c2f.inspection.saving import (
@@ -17,14 +16,17 @@ from c2f.inspection.saving import (
     save_picture,
     save_video,
 )
-from c2f.job import AnyPath
-from c2f.pipeline.execute import Progress
-from c2f.pipeline.graph import clip_count
-from c2f.pipeline.store import folder_size
-from c2f.result import Result
-from c2f.running import Runner, last_job, last_result, load, repairing
-from c2f.stages.arrays import Bytes
-from c2f.workflows.products import MAIN, PRODUCTS
+from c2f.pipeline.execution.execute import Progress
+from c2f.pipeline.storage.store import folder_size
+from c2f.results.result import Result
+from c2f.runs.computing import OnProgress, leased
+from c2f.runs.job import AnyPath
+from c2f.runs.last import last_job, last_result, load
+from c2f.runs.repairing import repairing
+from c2f.runs.runner import Runner
+from c2f.stages.contract.products import MAIN
+from c2f.stages.contract.types import Bytes
+from c2f.workflows.products import PRODUCTS
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +95,7 @@ def _target(result: Result, stage: str, frame: int | None, to: Path | None) -> P
 
 def _is_whole(result: Result, stage: str) -> bool:
     only = result.stage(stage).only
-    clips = range(clip_count(len(result.video.frames))) if only is None else only
+    clips = result.clips if only is None else only
     return result.entry(stage).survey()[0].issuperset(clips)
 
 
@@ -128,7 +130,7 @@ def _draw(
 
 def _describe(result: Result, stage: str, drawn: Path | None) -> Description:
     recorded, path = result.stage(stage), result.entry(stage).path
-    layouts = PRODUCTS.get(recorded.product, {})
+    layouts = PRODUCTS[recorded.product].arrays if recorded.product in PRODUCTS else {}
     arrays = {}
     for name in sorted(recorded.arrays, key=lambda name: name != MAIN):
         if recorded.only != []:

@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c2f.inspection import drawing
-from c2f.pipeline.graph import CLIP
-from c2f.result import Result
-from c2f.stages.arrays import Bytes, Floats, size_of
-from c2f.stages.fields import NEXT, PREVIOUS, camera_field, field, length
+from c2f.results.result import Result
+from c2f.stages.contract.products import MAIN
+from c2f.stages.contract.types import Bytes, Floats
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, camera_field, field, length
 from c2f.stages.regions import ODDS
-from c2f.workflows.products import MAIN
 
 YELLOW, GREEN, RED, GREY = (255, 225, 40), (40, 220, 90), (240, 50, 50), (150, 150, 150)
 WARM = [RED, (255, 150, 0), (255, 70, 220), YELLOW, (255, 170, 170)]
 COOL = [(60, 130, 255), GREEN, (70, 230, 240), (160, 140, 255), (190, 220, 190)]
 TRIMAP_GREYS = np.array([0, 255, 128], np.uint8)
+LONGEST_TRAIL = 30
 LEAST_FULL_SPEED = 2
 """Pixels a frame. Without it, the noise in a still frame's flow would get full colour."""
 
@@ -91,7 +92,7 @@ def _shots(view: View) -> Bytes:
 def _tracks(view: View) -> Bytes:
     """Each point, and its trail since it was seeded."""
     history = [view]
-    while history[-1].frame > view.result.video.frames[0] and len(history) < CLIP:
+    while history[-1].frame > view.result.video.frames[0] and len(history) < LONGEST_TRAIL:
         if history[-1].values("starts"):
             break
         history.append(View(view.result, view.stage, history[-1].frame - 1))

@@ -7,9 +7,9 @@ import cv2
 
 from c2f.errors import InputError
 from c2f.media.arrays import Picture
-from c2f.media.preview import write_preview
+from c2f.media.writing.preview import write_preview
 from c2f.render.destination import arriving, check_not_an_input, check_vacant
-from c2f.result import Result
+from c2f.results.result import Result
 
 PICTURE_SUFFIXES = ".png", ".jpg", ".jpeg"
 VIDEO_SUFFIX = ".mp4"

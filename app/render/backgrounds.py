@@ -13,10 +13,10 @@ from PIL import ImageColor
 
 from c2f.media.arrays import Picture, Plane, Size
 from c2f.media.errors import MediaError
-from c2f.media.images import IMAGE_SUFFIXES, read_image
+from c2f.media.reading.images import IMAGE_SUFFIXES, read_image
 from c2f.media.video import Video, open_video
-from c2f.stages.arrays import size_of
-from c2f.stages.matting import local_colours
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.matting import local_colours
 
 type Background = str | PathLike[str]
 """`blur`, `original`, a colour, or the path of an image, a video or a folder of frames."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from c2f.media import formats
 from c2f.media.arrays import AnyPicture, Picture, Plane
 from c2f.media.video import Video
+from c2f.media.writing import formats
 from c2f.render.backgrounds import Backdrop, Background, background_path, open_background
 from c2f.render.destination import check_not_an_input
 from c2f.render.export import draw_cutout

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from c2f.folder import CACHE, PUBLISHED, RECORD, WORK
 from c2f.media.errors import MediaError
-from c2f.media.images import IMAGE_SUFFIXES
+from c2f.media.reading.images import IMAGE_SUFFIXES
 from c2f.render.masked import Masked
+from c2f.results.folder import CACHE, PUBLISHED, RECORD, WORK
 
 _SEQUENCE_FILE = re.compile(r"\d{5,}\.png|\._\d{5,}\.png|\.DS_Store|Thumbs\.db|desktop\.ini")
 

@@ -3,13 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
-from c2f.media import formats
 from c2f.media.arrays import AnyPicture, Plane
+from c2f.media.writing import formats
 from c2f.render.destination import check_not_an_input
 from c2f.render.masked import Masked, read_frame
 from c2f.render.output import Drawing, Formats, OnProgress, Output
 from c2f.render.settings import Cutout
-from c2f.stages import matting
+from c2f.stages.imaging import matting
 
 _WITH_ALPHA = {".mov": formats.PRORES_CUTOUT, ".webm": formats.WEBM_ALPHA, ".gif": formats.GIF}
 _GREY = {".mov": formats.PRORES, ".webm": formats.WEBM, ".gif": formats.GIF, ".mp4": formats.MP4}

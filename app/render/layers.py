@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from c2f.media.arrays import Picture, Plane, Size
 from c2f.render.settings import Layer
-from c2f.stages.arrays import size_of
-from c2f.stages.matting import bounds
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.matting import bounds
 
 
 def on_black(picture: Picture, layer: Layer) -> Picture:

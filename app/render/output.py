@@ -14,16 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c2f.media.arrays import AnyPicture
-from c2f.media.colour import STANDARD
-from c2f.media.encoding import to_frame
+from c2f.media.colour.spaces import STANDARD
 from c2f.media.errors import MediaError
-from c2f.media.formats import Format
 from c2f.media.limits import check_length, check_rate
-from c2f.media.retime import conform, later_timecode, nominal_rate
-from c2f.media.sound import Sound
+from c2f.media.reading.sound import Sound
 from c2f.media.timeline import Timeline
 from c2f.media.video import Video
-from c2f.media.writer import write_video
+from c2f.media.writing.encoding import to_frame
+from c2f.media.writing.formats import Format
+from c2f.media.writing.retime import conform, later_timecode, nominal_rate
+from c2f.media.writing.writer import write_video
 from c2f.render.destination import arriving, check_vacant
 from c2f.render.masked import read_frame
 

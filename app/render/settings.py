@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.parameters import Parameters
 
 type Offset = Annotated[float, Field(ge=-100_000, le=100_000)]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from c2f.errors import InputError
 from c2f.scoring.truth import list_images, pair, read_mask
-from c2f.stages.arrays import Bools
+from c2f.stages.contract.types import Bools
 from c2f.workflows.errors import unknown
 
 FRAME_FOLDERS = ("frames", "images", "jpegimages")

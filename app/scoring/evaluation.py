@@ -8,19 +8,20 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from c2f.computing import OnProgress, leased, worker_count
-from c2f.correcting import within
+from c2f.corrections.editing import within
 from c2f.errors import InputError
-from c2f.job import AnyPath, Job
-from c2f.pipeline.cache import is_vacant
-from c2f.pipeline.files import write_atomically
-from c2f.result import Result
-from c2f.running import Runner, repairing
+from c2f.pipeline.storage.cache import is_vacant
+from c2f.pipeline.storage.files import write_atomically
+from c2f.results.result import Result
+from c2f.runs.computing import OnProgress, leased, worker_count
+from c2f.runs.job import AnyPath, Job
+from c2f.runs.repairing import repairing
+from c2f.runs.runner import Runner
 from c2f.scoring.datasets import Annotated
 from c2f.scoring.scores import Score, on_all_cores, score
 from c2f.scoring.user import stroke_for
-from c2f.stages.arrays import Bools
-from c2f.stages.strokes import Correction
+from c2f.stages.contract.strokes import Correction
+from c2f.stages.contract.types import Bools
 from c2f.workflows.workflow import Workflow
 
 
@@ -47,22 +48,22 @@ def evaluate(
         _check(sequence, to, overwrite)
     with TemporaryDirectory(prefix="c2f-", ignore_cleanup_errors=True) as scratch:
         out, store = Path(scratch, "out"), cache or Path(scratch, "cache")
-        trials = [Trial(s, Job.open(s.folder, chosen, out=out, cache=store)) for s in sequences]
+        runs = [SequenceRun(s, Job.open(s.folder, chosen, out=out, cache=store)) for s in sequences]
         for strokes_left in range(corrections, -1, -1):
-            jobs = [trial.job for trial in trials]
+            jobs = [run.job for run in runs]
             with leased(jobs):
                 Runner(workers, on_progress=on_progress).fill(jobs)
-                scores = on_all_cores(Trial.score, trials, workers, on_progress)
+                scores = on_all_cores(SequenceRun.score, runs, workers, on_progress)
                 if strokes_left:
-                    trials = list(map(Trial.corrected, trials, scores, strict=True))
+                    runs = list(map(SequenceRun.corrected, runs, scores, strict=True))
                 elif to:
-                    for trial in trials:
-                        trial.save(to / trial.sequence.name)
+                    for run in runs:
+                        run.save(to / run.sequence.name)
     return scores
 
 
 @dataclass(frozen=True)
-class Trial:
+class SequenceRun:
     """A sequence and the job that makes its masks, which are read straight from the cache."""
 
     sequence: Annotated
@@ -76,7 +77,7 @@ class Trial:
 
         return replace(self._reading(read), corrections=self.job.corrections)
 
-    def corrected(self, scored: Score) -> Trial:
+    def corrected(self, scored: Score) -> SequenceRun:
         """With one more stroke, on the worst frame."""
         job, frame = self.job, scored.frames[scored.j.argmin()]
         mask, shot = self._reading(lambda result: (result.at("masks", frame), result.shot(frame)))

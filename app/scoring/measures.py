@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.arrays import Bools
+from c2f.stages.contract.types import Bools
 
 BOUNDARY_TOLERANCE = 0.008
 """Of the frame's diagonal."""

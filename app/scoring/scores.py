@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.computing import OnProgress, worker_count
 from c2f.errors import InputError
-from c2f.pipeline.execute import Progress
+from c2f.pipeline.execution.execute import Progress
+from c2f.runs.computing import OnProgress, worker_count
 from c2f.scoring.datasets import Annotated
 from c2f.scoring.measures import boundary_f, jaccard, wrong_pixels
 from c2f.scoring.truth import pair, read_mask
-from c2f.stages.arrays import Bools
-from c2f.stages.strokes import Correction
+from c2f.stages.contract.strokes import Correction
+from c2f.stages.contract.types import Bools
 
 type Values = NDArray[np.float64]
 

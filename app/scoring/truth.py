@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from c2f.errors import InputError
-from c2f.media.images import IMAGE_SUFFIXES, open_image
+from c2f.media.reading.images import IMAGE_SUFFIXES, open_image
 from c2f.media.video import open_video
-from c2f.stages.arrays import Bools
+from c2f.stages.contract.types import Bools
 
 log = logging.getLogger(__name__)
 

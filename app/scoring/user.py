@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.arrays import Bools
-from c2f.stages.strokes import Stroke
+from c2f.stages.contract.strokes import Stroke
+from c2f.stages.contract.types import Bools
 
 WIDEST_BRUSH = 0.015
 """The largest radius, as a share of the frame's diagonal."""

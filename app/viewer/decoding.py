@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from c2f.media.video import Video
-from c2f.stages.arrays import Bytes, Size
+from c2f.stages.contract.types import Bytes, Size
 
 
 @lru_cache(maxsize=4)

@@ -8,13 +8,13 @@ from threading import Event, Thread
 from typing import Any, Literal
 
 from c2f.errors import InputError
-from c2f.folder import default_name
-from c2f.pipeline.files import atomically
+from c2f.pipeline.storage.files import atomically
 from c2f.render.backgrounds import Background
-from c2f.result import Result
-from c2f.stages.parameters import Parameters
+from c2f.results.folder import default_name
+from c2f.results.result import Result
+from c2f.stages.contract.parameters import Parameters
 from c2f.viewer.changes import message_for
-from c2f.viewer.look import Backgrounds, Look
+from c2f.viewer.export_choices import Backgrounds, Look
 from c2f.viewer.session import Session
 from c2f.viewer.update import Cancelled
 

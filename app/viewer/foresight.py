@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.job import Job
-from c2f.pipeline.files import digest
-from c2f.pipeline.graph import CLIP
-from c2f.result import Result
-from c2f.stages.arrays import Bytes, Size
-from c2f.stages.clip import Clip
+from c2f.pipeline.identity.digests import digest
+from c2f.results.result import Result
+from c2f.runs.job import Job
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.products import MAIN
+from c2f.stages.contract.types import Bytes, Size
 from c2f.viewer.decoding import decoded
-from c2f.workflows.calls import Call
-from c2f.workflows.products import MAIN
+from c2f.workflows.binding.calls import Call
 
 
 def foresee(job: Job, earlier: Result, frame: int) -> Bytes | None:
@@ -23,7 +22,7 @@ def foresee(job: Job, earlier: Result, frame: int) -> Bytes | None:
     The rest comes from an `earlier` result. None if corrections reach further into the graph.
     """
     stages = [stage for stage in job.workflow.stages.values() if "corrections" in stage.arguments]
-    if not all(stage.is_built_in and stage.product in ("edits", "masks") for stage in stages):
+    if not all(stage.is_built_in and stage.product.name in ("edits", "masks") for stage in stages):
         return None
     video, frames = job.video, range(frame, frame + 1)
     clip = Clip(frames, slice(0, 1), 0, video.times(frames), video.rate, video.size)
@@ -32,7 +31,7 @@ def foresee(job: Job, earlier: Result, frame: int) -> Bytes | None:
 
     def stored(source: str, array: str) -> NDArray[Any] | None:
         only = earlier.stage(source).only
-        is_there = only is None or earlier.row(frame) // CLIP in only
+        is_there = only is None or earlier.clip_of(frame) in only
         return earlier.at(source, frame, array)[None].copy() if is_there else None
 
     def read(source: str, array: str) -> NDArray[Any] | None:
@@ -49,6 +48,6 @@ def foresee(job: Job, earlier: Result, frame: int) -> Bytes | None:
         if (recipe := digest({**node.recipe, "reach": None})) not in products:
             products[recipe] = node.compute.on(clip, read, pictures, drawn, carry=None)[MAIN]
         new = products[recipe]
-        spread_here = stored(stage.name, MAIN) if stage.product == "edits" else None
+        spread_here = stored(stage.name, MAIN) if stage.product.name == "edits" else None
         made[stage.name] = new if spread_here is None else np.where(new, new, spread_here)
     return made["masks"][0] if "masks" in made else None

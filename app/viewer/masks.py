@@ -5,12 +5,11 @@ from contextlib import suppress
 import numpy as np
 
 from c2f.errors import BAD_INPUT
-from c2f.job import Job
 from c2f.pipeline.errors import DamagedClip
-from c2f.pipeline.files import digest
-from c2f.pipeline.graph import CLIP
-from c2f.result import Result
-from c2f.stages.arrays import Bytes
+from c2f.pipeline.identity.digests import digest
+from c2f.results.result import Result
+from c2f.runs.job import Job
+from c2f.stages.contract.types import Bytes
 from c2f.viewer.foresight import foresee
 
 
@@ -21,7 +20,7 @@ class Masks:
         self.versions: list[str | None] = [None] * len(job.graph.digests["masks"])
         """For each clip, the digest of its masks, or None if it has none yet."""
         self.confidence = np.full(len(job.video.frames), np.nan)
-        self._first = job.video.frames.start
+        self._first, self._clips = job.video.frames.start, job.graph.clips
         self._unsaved: dict[int, Result] = {}
         self._foreseen: dict[int, Bytes] = {}
         if saved:
@@ -54,7 +53,7 @@ class Masks:
         for clip in arrived:
             version = job.graph.digests["masks"][clip]
             if version != self.versions[clip]:
-                self.confidence[clip * CLIP :][:CLIP] = entry.read("confidence", clip)
+                self.confidence[self._clips.rows(clip)] = entry.read("confidence", clip)
             self._unsaved[clip], self.versions[clip] = expected, version
         waiting = self._foreseen.items()
         self._foreseen = {at: mask for at, mask in waiting if self._clip_of(at) not in arrived}
@@ -64,4 +63,4 @@ class Masks:
         self._unsaved = {}
 
     def _clip_of(self, frame: int) -> int:
-        return (frame - self._first) // CLIP
+        return self._clips.of(frame - self._first)

@@ -12,11 +12,11 @@ from fastapi.staticfiles import StaticFiles
 
 from c2f.errors import BAD_INPUT, InputError
 from c2f.pipeline.errors import DamagedClip
-from c2f.stages.strokes import Correction, Stroke
+from c2f.stages.contract.strokes import Correction, Stroke
 from c2f.viewer import state
 from c2f.viewer.changes import message_for
+from c2f.viewer.export_choices import Backgrounds
 from c2f.viewer.exporting import Exports, Order
-from c2f.viewer.look import Backgrounds
 from c2f.viewer.screen import Screen, Wanted, encode
 from c2f.viewer.session import Session
 

@@ -11,11 +11,12 @@ import numpy as np
 from c2f.inspection.drawing import overlay
 from c2f.inspection.pictures import picture
 from c2f.pipeline.errors import DamagedClip
-from c2f.stages.arrays import Bytes, Size, size_of
-from c2f.stages.fields import resized
-from c2f.stages.parameters import Parameters
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bytes, Size
+from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.warping import resized
 from c2f.viewer.decoding import decoded
-from c2f.viewer.look import Backgrounds, Look
+from c2f.viewer.export_choices import Backgrounds, Look
 from c2f.viewer.session import Session
 
 type Quality = Literal["thumbnail", "draft", "playing", "full"]

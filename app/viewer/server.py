@@ -10,11 +10,11 @@ from threading import Thread
 
 import uvicorn
 
-from c2f.computing import worker_count
 from c2f.errors import InputError
+from c2f.runs.computing import worker_count
+from c2f.viewer.export_choices import Backgrounds
 from c2f.viewer.exporting import Exports
 from c2f.viewer.guard import Guard
-from c2f.viewer.look import Backgrounds
 from c2f.viewer.routes import create_app
 from c2f.viewer.session import Session
 

@@ -7,16 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from threading import RLock
 
-from c2f import corrections
-from c2f.correcting import added, removed, repeats_last_run, within
+from c2f.corrections import file as corrections
+from c2f.corrections.editing import added, removed, repeats_last_run, within
 from c2f.errors import InputError
-from c2f.folder import RECORD, SETTINGS
-from c2f.job import Job
 from c2f.pipeline.errors import DamagedClip
-from c2f.pipeline.graph import CLIP
-from c2f.result import Result
-from c2f.running import last_job, last_result
-from c2f.stages.strokes import Correction
+from c2f.results.folder import RECORD, SETTINGS
+from c2f.results.result import Result
+from c2f.runs.job import Job
+from c2f.runs.last import last_job, last_result
+from c2f.stages.contract.strokes import Correction
 from c2f.viewer.changes import Changes, message_for
 from c2f.viewer.controls import refuse_paths
 from c2f.viewer.masks import Masks
@@ -81,8 +80,8 @@ class Session:
     def focus(self, frame: int) -> None:
         """Compute this frame next, if it is still waiting."""
         with self.lock:
-            update, clip = self.update, self.shown.row(frame) // CLIP
-            is_elsewhere = update and self.shown.row(update.frame) // CLIP != clip
+            update, clip = self.update, self.shown.clip_of(frame)
+            is_elsewhere = update and self.shown.clip_of(update.frame) != clip
             if self.is_busy and is_elsewhere and not self.fresh()[clip]:
                 self.start(self.job, frame)
 

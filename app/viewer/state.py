@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from c2f.correcting import describe, usual_radius
-from c2f.pipeline.graph import CLIP, clip_count
+from c2f.corrections.editing import describe, usual_radius
 from c2f.render.settings import Cutout, Edge, Layer
-from c2f.result import DOUBTFUL
+from c2f.results.result import DOUBTFUL
 from c2f.viewer.controls import controls, stage_controls
-from c2f.viewer.look import Look
+from c2f.viewer.export_choices import Look
 from c2f.viewer.session import Session
 
 
@@ -23,7 +22,7 @@ def setup(session: Session) -> dict[str, Any]:
         "rate": video.rate,
         "first": video.frames.start,
         "times": video.times(video.frames).round(4).tolist(),
-        "clip": CLIP,
+        "clip": job.graph.clips.length,
         "radius": usual_radius(video.size),
         "doubtful": DOUBTFUL,
         "workflow": job.workflow.base,
@@ -36,7 +35,7 @@ def setup(session: Session) -> dict[str, Any]:
 def state(session: Session) -> dict[str, Any]:
     with session.lock:
         revision, job, update = session.changes.revision, session.job, session.update
-        left, clips = update.left if update else {}, clip_count(len(job.video.frames))
+        left, clips = update.left if update else {}, len(job.graph.clips)
         return {
             "revision": revision,
             "loads": session.loads,

@@ -6,12 +6,12 @@ from functools import partial
 from threading import Event, Lock, Semaphore, Thread
 from typing import Literal
 
-from c2f.computing import compute, leased
-from c2f.job import Job
-from c2f.pipeline.execute import Progress
+from c2f.pipeline.execution.execute import Progress
 from c2f.pipeline.plan import Plan
-from c2f.result import Result
-from c2f.running import Runner
+from c2f.results.result import Result
+from c2f.runs.computing import compute, leased
+from c2f.runs.job import Job
+from c2f.runs.runner import Runner
 from c2f.viewer.changes import message_for
 
 QUIET_SECONDS = 1.5

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from c2f.stages.arrays import Bytes, Floats, Indices
+from c2f.stages.contract.types import Bytes, Floats, Indices
 
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 

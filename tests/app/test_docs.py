@@ -69,7 +69,7 @@ def test_python(follow):
 def test_the_table_of_products_is_current():
     lines = (DOCS / "python.md").read_text(encoding="utf-8").splitlines()
     for product, layouts in PRODUCTS.items():
-        for name, layout in layouts.items():
+        for name, layout in layouts.arrays.items():
             axes = ["T"] if layout.per == "frame" else []
             axes += ["..."] if layout.axes is None else layout.axes.split()
             cells = f"`{product}`", f"`{name}`", ", ".join(axes), layout.dtype or "any"

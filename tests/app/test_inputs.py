@@ -89,7 +89,7 @@ def test_bad_input(refuse, video, command, expected):
 
 @pytest.mark.parametrize("verb", ["run", "sweep --set grabcut.smoothness=1,2"])
 def test_an_absent_scheduler_leaves_no_result_folder(refuse, video, monkeypatch, verb):
-    monkeypatch.setattr("c2f.pipeline.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("c2f.pipeline.execution.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = "{}:{}".format(*deaf.getsockname())
@@ -183,7 +183,7 @@ def test_a_full_disk_gets_one_line_and_keeps_the_last_run(cli, finished, monkeyp
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = snapshot(Path("disc.c2f/masks"))
-    monkeypatch.setattr("c2f.media.preview.write_preview", full)
+    monkeypatch.setattr("c2f.media.writing.preview.write_preview", full)
     [line] = cli(RUN, "--set grabcut.smoothness=1", status=1).err.splitlines()
     assert "disk is full" in line
     assert snapshot(Path("disc.c2f/masks")) == before

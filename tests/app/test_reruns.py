@@ -55,7 +55,9 @@ def another_value(workflow, setting):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_parameter_changes_its_stage_and_dependents_only(name, video, tmp_path, monkeypatch):
-    monkeypatch.setattr("c2f.workflows.build.with_weights", lambda stage: stage)  # No download.
+    monkeypatch.setattr(
+        "c2f.workflows.binding.build.with_weights", lambda stage: stage
+    )  # No download.
     job = c2f.Job.open(video, name, out=tmp_path / "out")
     for setting in job.workflow.values():
         changed = job.workflow.set({setting: another_value(job.workflow, setting)})

@@ -3,11 +3,11 @@
 import numpy as np
 
 import c2f
-from c2f.media.colour import STANDARD
-from c2f.media.encoding import to_frame
-from c2f.media.formats import MP4
+from c2f.media.colour.spaces import STANDARD
 from c2f.media.timeline import Timeline
-from c2f.media.writer import write_video
+from c2f.media.writing.encoding import to_frame
+from c2f.media.writing.formats import MP4
+from c2f.media.writing.writer import write_video
 
 
 def film(folder, *scenes, bars=(0, 0)):

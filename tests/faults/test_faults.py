@@ -18,7 +18,7 @@ from standins import FRAMES, GATE
 from trials import PATIENCE, arguments, outputs, run, wait_for
 
 import c2f
-from c2f.pipeline.cache import Cache
+from c2f.pipeline.storage.cache import Cache
 
 KILLS = 20
 
@@ -29,9 +29,9 @@ def start():
     context = multiprocessing.get_context()
     multiprocessing.set_forkserver_preload(
         [
-            "c2f.running",
-            "c2f.media.file",
-            "c2f.media.preview",
+            "c2f.runs.runner",
+            "c2f.media.reading.file",
+            "c2f.media.writing.preview",
             "dask.threaded",
             "numcodecs",
             "pytest",

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from c2f.pipeline import code
-from c2f.pipeline.code import code_digest
+from c2f.pipeline.identity import code
+from c2f.pipeline.identity.code import code_digest
 
 FILES = {
     "__init__.py": "",

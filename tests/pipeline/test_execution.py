@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from toys import CHAIN, Toy, any_toys, changed, expected, graph_of, run, stored
 
-from c2f.pipeline import execute as execution
-from c2f.pipeline import recent
-from c2f.pipeline.execute import execute, forecast, threads
+from c2f.pipeline.execution import execute as execution
+from c2f.pipeline.execution.execute import execute, forecast, threads
+from c2f.pipeline.execution.tasks import dask_graph
 from c2f.pipeline.plan import entry_of, make_plan
-from c2f.pipeline.store import Entry
-from c2f.pipeline.tasks import dask_graph
+from c2f.pipeline.storage import recent
+from c2f.pipeline.storage.store import Entry
 
 seeded = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 

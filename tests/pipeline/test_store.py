@@ -9,20 +9,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
 
-from c2f.pipeline import files
-from c2f.pipeline.cache import Cache
+from c2f.pipeline.clips import Clips
 from c2f.pipeline.errors import CacheError, DamagedClip
-from c2f.pipeline.files import Content, hash_files
-from c2f.pipeline.graph import clip_count
-from c2f.pipeline.store import Entry
+from c2f.pipeline.identity import digests
+from c2f.pipeline.identity.digests import Content, hash_files
+from c2f.pipeline.storage.cache import Cache
+from c2f.pipeline.storage.store import Entry
 
 DTYPES = ["bool", "uint8", "int8", "uint16", "int16", "int64", "float16", "float32", "float64"]
 
 
 def written(root, values, key="key"):
-    entry = Entry(root, "stage", key, {"data": "frame", "table": "clip"}, len(values))
+    entry = Entry(root, "stage", key, {"data": "frame", "table": "clip"}, Clips(len(values)))
     entry.create({})
-    for clip in range(clip_count(len(values))):
+    for clip in Clips(len(values)):
         own = values[clip * 30 :][:30]
         entry.write(clip, {"data": own, "table": own[0, ...]})
     return entry
@@ -37,7 +37,7 @@ def test_plain_zarr_reads_what_an_entry_does(tmp_path_factory, frames, shape, dt
     entry = written(tmp_path_factory.mktemp("cache"), values)
     group = zarr.open_group(entry.path, mode="r")
     for array, expected in ("data", values), ("table", values[::30]):
-        ours = np.concatenate([entry.read(array, clip) for clip in range(clip_count(frames))])
+        ours = np.concatenate([entry.read(array, clip) for clip in Clips(frames)])
         np.testing.assert_array_equal(ours, expected, strict=True)
         np.testing.assert_array_equal(group[array][:], expected, strict=True)
     assert group["done"][:].all()
@@ -112,8 +112,8 @@ def test_a_video_that_changes_while_it_is_shared_leaves_no_copy(tmp_path):
 
 def test_a_large_file_is_hashed_once_until_it_changes(tmp_path, monkeypatch):
     video, hashed = tmp_path / "video.mp4", []
-    monkeypatch.setattr(files, "ALWAYS_HASHED_BYTES", 2)
-    monkeypatch.setattr(files, "hash_files", lambda paths: hashed.append(1) or hash_files(paths))
+    monkeypatch.setattr(digests, "ALWAYS_HASHED_BYTES", 2)
+    monkeypatch.setattr(digests, "hash_files", lambda paths: hashed.append(1) or hash_files(paths))
     video.write_bytes(b"old")
     first = Content((video,), tmp_path / "memory")
     first.remember()

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from hypothesis import strategies as st
 
-from c2f.pipeline.execute import execute, threads
-from c2f.pipeline.graph import CLIP, Graph, Node, clip_count, frames_of
+from c2f.pipeline.clips import LENGTH as CLIP
+from c2f.pipeline.clips import Clips
+from c2f.pipeline.execution.execute import execute, threads
+from c2f.pipeline.graph import Graph, Node
 from c2f.pipeline.plan import entry_of, make_plan
 
 
@@ -41,7 +43,7 @@ class Toy:
             int(each[:, 0] @ np.arange(1, len(each) + 1)) for each in inputs if each is not None
         )
         start = sum(weighted) + self.salt + 7 * (clip in self.strokes)
-        return (start + np.array(frames_of(clip, frames)))[:, None] % 1009
+        return (start + np.array(Clips(frames).rows(clip)))[:, None] % 1009
 
 
 CHAIN = (Toy("a"), Toy("b", ("a",), margin=5), Toy("c", ("b",)))
@@ -64,7 +66,7 @@ def run(toys, frames, root, workers=1, **planning):
 
 
 def stored(toys, frames, root):
-    graph, clips = graph_of(toys, frames), range(clip_count(frames))
+    graph, clips = graph_of(toys, frames), range(len(Clips(frames)))
     entries = {name: entry_of(graph, name, root) for name in graph.nodes}
     return {
         n: np.concatenate([e.read("data", c) for c in clips]).tolist() for n, e in entries.items()
@@ -76,7 +78,7 @@ def expected(toys, frames):
     arrays = {}
     for toy in toys:
         arrays[toy.name] = own = np.zeros((frames, 1), int)
-        for clip in range(clip_count(frames))[:: toy.scan or 1]:
+        for clip in range(len(Clips(frames)))[:: toy.scan or 1]:
             start, carried = clip * CLIP, (clip - toy.scan) * CLIP
             reach = slice(max(start - toy.margin, 0), start + CLIP + toy.margin)
             inputs = [arrays[source][reach] for source in toy.inputs]

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from c2f.demo.scenes import Pose, Scene, Subject
-from c2f.stages.bars import picture_box
 from c2f.stages.camera import CameraParams, camera
-from c2f.stages.clip import Clip
-from c2f.stages.fields import NEXT, PREVIOUS, camera_field, field
+from c2f.stages.contract.clip import Clip
 from c2f.stages.flow import FlowParams, flow
+from c2f.stages.imaging.bars import picture_box
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, camera_field, field
 from c2f.stages.ssc import SscParams, ssc
 from c2f.stages.tracks import TracksParams, tracks
 

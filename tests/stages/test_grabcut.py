@@ -5,10 +5,10 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from c2f.demo.scenes import Pose, Scene, Subject
-from c2f.stages.arrays import distance_to, overlap
-from c2f.stages.clip import Clip
+from c2f.stages.contract.clip import Clip
+from c2f.stages.cuts.mixtures import VARIANCE_FLOOR, Mixture, samples
 from c2f.stages.grabcut import GrabcutParams, grabcut
-from c2f.stages.mixtures import VARIANCE_FLOOR, Mixture, samples
+from c2f.stages.imaging.arrays import distance_to, overlap
 from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED, TrimapParams, trimap
 
 

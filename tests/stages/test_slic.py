@@ -4,7 +4,7 @@ import pytest
 from skimage.segmentation import slic as reference
 from sklearn.metrics import adjusted_rand_score
 
-from c2f.stages.clip import Clip
+from c2f.stages.contract.clip import Clip
 from c2f.stages.kernels.slic import slic
 from c2f.stages.supervoxels import SupervoxelsParams, supervoxels
 

@@ -10,7 +10,7 @@ from footage import snapshot
 
 import c2f
 from c2f.media.video import open_video
-from c2f.pipeline.store import Entry
+from c2f.pipeline.storage.store import Entry
 
 STORED = Path(__file__).with_name("format1")
 ON = "--video disc.mp4 --out result"

@@ -41,7 +41,7 @@ def test_a_written_workflow_reads_back(load, name):
     for stage, other in zip(again.stages.values(), workflow.stages.values(), strict=True):
         assert repr(stage.fingerprint(str)) == repr(other.fingerprint(str))
     assert list(again.stages) == list(workflow.stages)
-    assert Workflow.load(name).stages["flow"].wiring.margin != 3
+    assert Workflow.load(name).stages["flow"].margin != 3
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""The user's own work on a result, and the file that keeps it."""

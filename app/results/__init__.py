@@ -1,0 +1,1 @@
+"""The result folder: what it holds, and how it is written, read and pruned."""

@@ -1,0 +1,123 @@
+"""Write a run's masks, preview and settings from the cache into the result folder."""
+
+import json
+import logging
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+
+import cv2
+
+from c2f.inspection.drawing import overlay
+from c2f.pipeline.plan import Plan
+from c2f.pipeline.storage.files import write_atomically
+from c2f.results import folder as names
+from c2f.results.record import Record, differences
+from c2f.runs.job import Job, check_same_video
+from c2f.stages.contract.products import MAIN
+from c2f.stages.contract.types import Bytes
+
+log = logging.getLogger(__name__)
+
+
+def publish(job: Job, plan: Plan, workers: int) -> None:
+    """Make the folder describe this run. One that stopped before the masks leaves them be."""
+    folder, record = job.folder, job.record(plan.steps)
+    text = f"{json.dumps(record.model_dump(), indent=2)}\n".encode()
+    settings = job.workflow.to_toml().encode()
+    folder.claim()
+    with folder.lock():
+        # Again, because a run on another video may have come first.
+        check_same_video(folder, job.video.path, job.footage.digest)
+        job.cache.add_user(folder.path)
+        if "masks" not in plan.steps:
+            write_atomically(folder.path / names.PARTIAL_SETTINGS, settings)
+            write_atomically(folder.path / names.PARTIAL_RECORD, text)
+            return
+        last = folder.record()
+        if plan.steps["masks"].missing or not (last and _holds_the_same(job, last, settings)):
+            with folder.replacing() as draft:
+                _write_products(job, plan, workers, draft)
+                (draft / names.SETTINGS).write_bytes(settings)
+                (draft / names.RECORD).write_bytes(text)
+        elif last != record:
+            write_atomically(folder.path / names.RECORD, text)
+        for name in names.PARTIAL_RECORD, names.PARTIAL_SETTINGS:
+            (folder.path / name).unlink(missing_ok=True)
+    if last:
+        _report_changes(last, record)
+
+
+def _holds_the_same(job: Job, last: Record, settings: bytes) -> bool:
+    """Whether the folder's files are this job's, with none lost, added or touched since."""
+    path = job.folder.path
+    masks = {path / names.MASKS / names.mask_name(frame) for frame in job.video.frames}
+    try:
+        written = (path / names.RECORD).stat().st_mtime_ns
+        return (
+            all(last.stages[name].key == job.graph.keys[name] for name in ("frames", "masks"))
+            and (path / names.SETTINGS).read_bytes() == settings
+            and masks == {p for p in (path / names.MASKS).iterdir() if names.is_mask_name(p.name)}
+            and all(
+                file.stat().st_mtime_ns <= written
+                for file in (*masks, path / names.PREVIEW, path / names.CONFIDENCE)
+            )
+        )
+    except FileNotFoundError:
+        return False
+
+
+def _report_changes(old: Record, new: Record) -> None:
+    changes = [
+        f"{name}.{change}"
+        for name, stage in new.stages.items()
+        if name in old.stages
+        for change in differences(old.stages[name].params, stage.params)
+    ]
+    changes += [f"{name} added" for name in new.stages if name not in old.stages]
+    if old.workflow != new.workflow:
+        changes.insert(0, f"workflow {old.workflow} → {new.workflow}")
+    if changes:
+        log.info("Settings changed: %s.", ", ".join(changes))
+
+
+def _write_products(job: Job, plan: Plan, workers: int, draft: Path) -> None:
+    (draft / names.MASKS).mkdir()
+    clips = job.graph.clips
+    with ThreadPoolExecutor(workers) as pool:
+        preview = pool.submit(_write_preview, job, plan, draft / names.PREVIEW)
+        tables = pool.map(lambda clip: _write_masks(job, plan, clip, draft), clips)
+        rows = ["frame,seconds,area,confidence\n", *chain.from_iterable(tables)]
+        preview.result()
+    (draft / names.CONFIDENCE).write_bytes("".join(rows).encode())
+
+
+def _write_masks(job: Job, plan: Plan, clip: int, draft: Path) -> list[str]:
+    """Write a clip's PNG files, and return its rows of the confidence table."""
+    entry, own = plan.steps["masks"].entry, job.graph.clips.rows(clip)
+    frames = job.video.frames[own.start : own.stop]
+    masks, confidences = entry.read(MAIN, clip), entry.read("confidence", clip)
+    rows = []
+    for frame, time, mask, confidence in zip(
+        frames, job.video.times(frames), masks, confidences, strict=True
+    ):
+        (draft / names.MASKS / names.mask_name(frame)).write_bytes(
+            cv2.imencode(".png", mask)[1].data
+        )
+        rows.append(
+            f"{frame},{time:.3f},{cv2.countNonZero(mask) / mask.size:.6f},{confidence:.3f}\n"
+        )
+    return rows
+
+
+def _write_preview(job: Job, plan: Plan, path: Path) -> None:
+    from c2f.media.writing.preview import write_preview
+
+    def pictures() -> Iterator[Bytes]:
+        frames, masks = plan.steps["frames"].entry, plan.steps["masks"].entry
+        for clip in job.graph.clips:
+            for picture, mask in zip(frames.read(MAIN, clip), masks.read(MAIN, clip), strict=True):
+                yield overlay(picture, mask)
+
+    write_preview(path, pictures(), job.video.times(job.video.frames).tolist())

@@ -1,0 +1,168 @@
+"""A finished run, read by the keys in its record."""
+
+import csv
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from c2f.errors import InputError
+from c2f.media.video import Video
+from c2f.pipeline.clips import Clips
+from c2f.pipeline.execution.execute import StageReport
+from c2f.pipeline.storage.store import Entry
+from c2f.results.folder import CONFIDENCE, MASKS, RECORD, mask_name
+from c2f.results.record import Record, StageRecord
+from c2f.stages.contract.products import MAIN
+from c2f.stages.contract.types import Bytes
+from c2f.stages.imaging.arrays import size_of
+from c2f.workflows.errors import unknown
+
+if TYPE_CHECKING:
+    import dask.array
+    import zarr
+
+DOUBTFUL = 0.5
+SAME_STRETCH = 10
+"""Doubtful frames at most this far apart count as one stretch."""
+
+
+@dataclass(frozen=True)
+class Result:
+    video: Video
+    """Narrowed to the run's range. Row i of an array belongs to `video.frames[i]`."""
+    folder: Path
+    cache: Path
+    record: Record
+    report: Mapping[str, StageReport] = field(default_factory=dict)
+    """What each stage computed, if this call ran them."""
+    _chunks: dict[tuple[str, str], tuple[int, NDArray[Any]]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """The clip last read of each array."""
+
+    def mask(self, frame: int) -> Bytes:
+        """255 on the subject and 0 elsewhere, at the displayed size, by source frame number."""
+        self.row(frame)
+        path = self.folder / MASKS / mask_name(frame)
+        published = self._published(path)
+        if published is None:
+            return self.at("masks", frame).copy()
+        content = np.frombuffer(published, np.uint8)
+        mask = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE) if content.size else None
+        if mask is None or size_of(mask) != self.video.size:
+            raise InputError(f"{path} is missing or damaged. Restore it with `c2f graph run`.")
+        return np.asarray(mask, np.uint8)
+
+    def row(self, frame: int) -> int:
+        """Where a frame of the source lies in the arrays."""
+        frames = self.video.frames
+        if frame not in frames:
+            raise InputError(f"There is no frame {frame}. Choose from {frames[0]} to {frames[-1]}.")
+        return frames.index(frame)
+
+    @property
+    def clips(self) -> Clips:
+        """How the run divided its frames."""
+        return Clips(len(self.video.frames), self.record.clip)
+
+    def clip_of(self, frame: int) -> int:
+        return self.clips.of(self.row(frame))
+
+    def stage(self, name: str) -> StageRecord:
+        """The stage's key, parameters and kind of product."""
+        if name not in self.record.stages:
+            raise unknown("stage of this run", name, self.record.stages)
+        return self.record.stages[name]
+
+    def entry(self, stage: str) -> Entry:
+        """The stage's place in the cache."""
+        recorded = self.stage(stage)
+        return Entry(self.cache, stage, recorded.key, recorded.arrays, self.clips)
+
+    def at(self, stage: str, frame: int, name: str = MAIN) -> NDArray[Any]:
+        """A frame's part of an array, or its clip's table, read-only. Quickest in order."""
+        recorded = self.stage(stage)
+        clip = self.clip_of(frame)
+        row = self.clips.rows(clip).index(self.row(frame))
+        if recorded.only is not None and clip not in recorded.only:
+            return np.zeros_like(
+                self.at(stage, self.video.frames[self.clips.rows(recorded.only[0]).start], name)
+            )
+        held, chunk = self._chunks.get((stage, name), (None, None))
+        if chunk is None or held != clip:
+            chunk = self.entry(stage).read(name, clip)
+            chunk.flags.writeable = False
+            self._chunks[stage, name] = clip, chunk
+        return chunk[row if recorded.arrays[name] == "frame" else 0, ...]
+
+    def array(self, stage: str, name: str = MAIN) -> zarr.Array[Any]:
+        """One of a stage's arrays, unread. Reading a lost chunk raises, and never gives zeros."""
+        entry = self.entry(stage)
+        if name not in entry.arrays:
+            raise unknown(f"array of {stage}", name, entry.arrays)
+        if not (entry.path / name).is_dir():
+            raise InputError(f"{self.cache} has lost {stage}. Restore it with `c2f graph run`.")
+        return entry.open(name)
+
+    def dask_array(self, stage: str, name: str = MAIN) -> dask.array.Array:
+        """The same array with a block for each clip."""
+        import dask.array
+
+        array = self.array(stage, name)
+        lazy: dask.array.Array = dask.array.from_array(array, chunks=array.chunks, name=False)
+        return lazy
+
+    def shot(self, frame: int) -> range:
+        """The frames between the cuts before and after this one."""
+        frames, entry = self.video.frames, self.entry("shots")
+        cuts = np.concatenate([entry.read(MAIN, c) for c in self.clips])
+        rows = np.flatnonzero(cuts.cumsum() == cuts[: self.row(frame) + 1].sum())
+        return frames[rows[0] : rows[-1] + 1]
+
+    @property
+    def area(self) -> NDArray[np.float64]:
+        """The share of each frame that its mask covers."""
+        return self._table["area"]
+
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        """How far to trust each frame's mask, from 0 to 1."""
+        return self._table["confidence"]
+
+    def doubtful(self) -> list[range]:
+        """The stretches of frames worth a look, least confident first."""
+        low = np.flatnonzero(self.confidence < DOUBTFUL)
+        runs = np.split(low, np.flatnonzero(np.diff(low) > SAME_STRETCH) + 1) if low.size else []
+        runs.sort(key=lambda run: (self.confidence[run] - DOUBTFUL).sum())
+        return [self.video.frames[run[0] : run[-1] + 1] for run in runs]
+
+    @cached_property
+    def _table(self) -> dict[str, NDArray[np.float64]]:
+        if published := self._published(self.folder / CONFIDENCE):
+            with suppress(ValueError):  # A spreadsheet may have saved it in its own way.
+                rows = list(csv.reader(published.decode().splitlines()))[1:]
+                _, _, area, confidence = np.array(rows, np.float64).T
+                return {"area": area, "confidence": confidence}
+        frames = self.video.frames
+        return {
+            "area": np.array([self.at("masks", frame).mean() / 255 for frame in frames]),
+            "confidence": np.array([self.at("masks", f, "confidence") for f in frames], float),
+        }
+
+    def _published(self, path: Path) -> bytes | None:
+        """A file of the result folder, empty if lost. None if the folder holds another run."""
+        if "masks" not in self.record.stages:
+            raise InputError("This run stopped before the masks. Run it without --until.")
+        content = b""
+        with suppress(FileNotFoundError):
+            content = path.read_bytes()
+        present = Record.read(self.folder / RECORD)
+        is_ours = present and present.stages["masks"].key == self.record.stages["masks"].key
+        return content if is_ours else None

@@ -1,0 +1,40 @@
+"""JSON files that state the version of their format."""
+
+import json
+import operator
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ValidationError
+
+from c2f.errors import InputError
+
+FORMAT = 1
+
+
+class Versioned(BaseModel):
+    """A JSON file of the result folder."""
+
+    format: int = FORMAT
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        try:
+            content = json.loads(path.read_bytes())
+            if operator.index(content["format"]) <= FORMAT:
+                return cls.model_validate(content)
+        except FileNotFoundError, NotADirectoryError:
+            return None
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{path} is damaged or is not c2f's: {_fault(error)}. "
+                "Repair or move it, or choose another --out."
+            ) from error
+        raise InputError(f"{path} was written by a newer c2f. Upgrade c2f to use it.")
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"at {'.'.join(map(str, first['loc']))!r}, {first['msg'].lower()}"
+    return str(error) if isinstance(error, ValueError) else 'its "format" is not a whole number'

@@ -1,0 +1,1 @@
+"""Check a job, fill the cache for it, and pick up earlier runs."""

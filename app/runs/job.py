@@ -1,0 +1,195 @@
+"""A video, a workflow and the places for their results, checked and ready to plan."""
+
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from c2f.corrections.file import saved
+from c2f.errors import BAD_INPUT, InputError
+from c2f.media.video import Video, open_video
+from c2f.pipeline.execution.tasks import dask_graph
+from c2f.pipeline.graph import Graph
+from c2f.pipeline.identity.digests import Content, digest
+from c2f.pipeline.plan import Plan, make_plan
+from c2f.pipeline.storage.cache import BOOKS, Cache
+from c2f.pipeline.storage.files import write_atomically
+from c2f.results.folder import CACHE, PUBLISHED, ResultFolder, default_name, refuse_media_name
+from c2f.results.record import Record, StageRecord, VideoRecord
+from c2f.results.result import Result
+from c2f.stages.contract.strokes import Correction
+from c2f.workflows.binding.build import build_graph
+from c2f.workflows.binding.footage import Footage
+from c2f.workflows.workflow import Workflow
+
+type AnyPath = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Making a job and planning it change nothing on disk."""
+
+    footage: Footage
+    workflow: Workflow
+    folder: ResultFolder
+    cache: Cache
+    corrections: tuple[Correction, ...]
+    contents: dict[tuple[Path, ...], Content] = field(repr=False)
+    """Every set of files that has been hashed for this job."""
+    salts: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """What sets the keys of stages that were ever forced apart from their keys before."""
+
+    @classmethod
+    def open(
+        cls,
+        video: AnyPath,
+        workflow: Workflow | AnyPath = "default",
+        settings: Mapping[str, object] | None = None,
+        *,
+        out: AnyPath | None = None,
+        cache: AnyPath | None = None,
+        start: str | int | None = None,
+        end: str | int | None = None,
+        fps: float | None = None,
+    ) -> Self:
+        """Check the arguments, which are those of `c2f graph run`, and index the video."""
+        chosen = Workflow.load(workflow).set(settings or {})
+        opened = open_video(Path(video), start=start, end=end, fps=fps)
+        folder = ResultFolder.of(opened.path, Path(out) if out else None)
+        store = Cache(Path(cache).absolute() if cache else folder.path / CACHE)
+        store.check()
+        if folder.path.is_relative_to(store.root) or any(
+            store.root.is_relative_to(folder.path / name) for name in PUBLISHED
+        ):
+            raise InputError(f"The results would overlap {store.root}. Choose another --cache.")
+        content = Content(opened.files, store.remembered_digests)
+        check_same_video(folder, opened.path, content.digest)
+        corrections = saved(folder, opened, content.digest)
+        footage = Footage(opened, content.digest)
+        notes = _salt_folder(store, footage).glob("[!.]*")
+        salts = {note.name: note.read_bytes().hex() for note in notes}
+        return cls(footage, chosen, folder, store, corrections, {opened.files: content}, salts)
+
+    @property
+    def video(self) -> Video:
+        return self.footage.video
+
+    @cached_property
+    def graph(self) -> Graph:
+        return build_graph(self.workflow, self.footage, self.corrections, self._hash, self.salts)
+
+    def forcing(self, stages: Collection[str]) -> Job:
+        """The job with new keys for these stages, and so for all that depends on them.
+
+        A forced stage may give other values, which must not be mixed with what the old ones led to.
+        """
+        fresh = {self.workflow.stage(name).name: secrets.token_hex(8) for name in stages}
+        return replace(self, salts={**self.salts, **fresh}) if fresh else self
+
+    def keep_salts(self, stages: Collection[str]) -> None:
+        """Make later jobs on this video and cache use these stages' present keys."""
+        for name in stages:
+            note = _salt_folder(self.cache, self.footage) / name
+            write_atomically(note, bytes.fromhex(self.salts[name]))
+
+    def plan(self, until: str | None = None, frame: int | None = None) -> Plan:
+        """What it takes to compute every stage or the stage `until`, for all frames or one."""
+        if until is None and frame is None:
+            return make_plan(self.graph, self.cache.root)
+        # Every stage's picture is drawn on the frames.
+        names = "frames", self.workflow.stage(until or "masks").name
+        wanted = [(name, clip) for name in names for clip in self.graph.digests[name]]
+        if frame is not None:
+            clip = self.graph.clips.of(self.video.frames.index(frame))
+            wanted = [each for each in wanted if each[1] == clip]
+        return make_plan(self.graph, self.cache.root, wanted)
+
+    def result(self, stages: Collection[str] | None = None) -> Result:
+        """What these stages, or all, will give. A clip can be read once it is in the cache."""
+        record = self.record(stages or self.workflow.stages)
+        return Result(self.video, self.folder.path, self.cache.root, record)
+
+    def dask_graph(self) -> dict[Any, Any]:
+        """A task, keyed ("stage-key", clip), for each clip that is not in the cache."""
+        return dask_graph([self.plan()])
+
+    def record(self, stages: Collection[str]) -> Record:
+        """What `run.json` says once these stages are computed."""
+        video, root, folder = self.video, self.cache.root, self.folder.path
+        return Record(
+            video=VideoRecord(
+                path=str(video.path.resolve()),
+                digest=self.footage.digest,
+                start=video.frames[0],
+                end=video.frames[-1],
+                is_whole=len(video.frames) == len(video.source.timeline),
+                fps=video.rate,
+                size=video.size,
+            ),
+            cache=(root.relative_to(folder) if root.is_relative_to(folder) else root).as_posix(),
+            workflow=self.workflow.base,
+            clip=self.graph.clips.length,
+            corrections=sum(each.frame in video.frames for each in self.corrections),
+            stages={
+                name: StageRecord(
+                    key=self.graph.keys[name],
+                    product=self.workflow.stages[name].product.name,
+                    arrays=dict(node.arrays),
+                    inputs=node.inputs,
+                    only=None if node.only is None else sorted(node.only),
+                    params=self.workflow.stages[name].values(),
+                    recipe=dict(node.recipe),
+                )
+                for name, node in self.graph.nodes.items()
+                if name in stages or not self.graph.digests[name]
+            },
+        )
+
+    def _hash(self, files: tuple[Path, ...]) -> str:
+        if files not in self.contents or self.contents[files].has_changed():
+            self.contents[files] = Content(files, self.cache.remembered_digests)
+        return self.contents[files].digest
+
+
+def open_jobs(
+    videos: Sequence[Path],
+    workflow: Workflow | AnyPath = "default",
+    settings: Mapping[str, object] | None = None,
+    *,
+    out: Path | None = None,
+    **options: Any,
+) -> dict[Path, Job | Exception]:
+    """A job for each video, or what is wrong with it. Several get their folders in `out`."""
+    chosen = Workflow.load(workflow).set(settings or {})
+    if out:
+        refuse_media_name(out)
+    jobs: dict[Path, Job | Exception] = {}
+    owners: dict[str, Path] = {}
+    for video in dict.fromkeys(videos):
+        name = default_name(video)
+        folder = (out or Path()) / name if len(videos) > 1 else out
+        try:
+            if owner := owners.get(name.casefold()):
+                raise InputError(f"{owner} takes the folder {name}. Run this with its own --out.")
+            jobs[video] = Job.open(video, chosen, out=folder, **options)
+            owners[name.casefold()] = video
+        except (*BAD_INPUT, OSError) as error:
+            jobs[video] = error
+    return jobs
+
+
+def check_same_video(folder: ResultFolder, video: Path, content: str) -> None:
+    """A folder serves one video: the same content anywhere, or new content at the same path."""
+    known = [record.video for record in folder.records()]
+    if known and not any(v.digest == content or v.path == str(video.resolve()) for v in known):
+        raise InputError(
+            f"{folder.path} holds the results of another video, {known[0].path}. "
+            "Give this one its own folder with --out."
+        )
+
+
+def _salt_folder(cache: Cache, footage: Footage) -> Path:
+    return cache.root / BOOKS / "forced" / digest(footage.identity)

@@ -1,0 +1,102 @@
+"""Pick up a video's last run: its result, or the job that repeats it."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from c2f.media.errors import MediaError
+from c2f.media.video import open_video
+from c2f.pipeline.identity.digests import Content
+from c2f.pipeline.storage.cache import BOOKS, Cache
+from c2f.results.folder import PARTIAL_SETTINGS, SETTINGS, ResultFolder
+from c2f.results.record import Record
+from c2f.results.result import Result
+from c2f.runs.computing import OnProgress
+from c2f.runs.job import AnyPath, Job, check_same_video
+from c2f.runs.runner import Runner
+from c2f.workflows.workflow import Workflow
+
+log = logging.getLogger(__name__)
+
+
+def load(
+    video: AnyPath,
+    *,
+    out: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    stage: str = "masks",
+    on_progress: OnProgress | None = None,
+) -> Result:
+    """The last run that reached `stage`, as it was. If there is none, compute one."""
+    if result := last_result(video, out=out, cache=cache, stage=stage):
+        log.info("Using %s.", result.folder)
+        return result
+    job = last_job(video, out=out, cache=cache)
+    job.workflow.stage(stage)
+    log.info("%s holds no such run of this video yet; computing one.", job.folder.path)
+    return Runner(on_progress=on_progress).run(job, None if stage == "masks" else stage)
+
+
+def last_result(
+    video: AnyPath,
+    *,
+    out: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    stage: str = "masks",
+) -> Result | None:
+    """Like `load`, but None where that would compute."""
+    folder = ResultFolder.of(Path(video), Path(out) if out else None)
+    for record in folder.records():
+        if stage not in record.stages:
+            continue
+        root = Path(cache).absolute() if cache else folder.cache_of(record)
+        try:
+            opened = open_video(Path(video), **_range_of(record))
+        except MediaError:
+            # The range may be wrong only because the file is now another.
+            opened = open_video(Path(video))
+        digest = Content(opened.files, Cache(root).remembered_digests).digest
+        check_same_video(folder, opened.path, digest)
+        if digest == record.video.digest:
+            if (root / BOOKS).is_dir():
+                with suppress(OSError):  # A cache that cannot be written cannot be pruned.
+                    Cache(root).add_user(folder.path)  # The folder may have been moved.
+            return Result(opened, folder.path, root, record)
+    return None
+
+
+def last_job(
+    video: AnyPath,
+    *,
+    out: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    record: Record | None = None,
+    **changes: Any,
+) -> Job:
+    """The job that repeats a run with its settings, range and cache, or else a default one.
+
+    The run is the folder's `record`, by default its last complete one. `changes` that are not
+    None replace arguments of `Job.open`.
+    """
+    folder = ResultFolder.of(Path(video), Path(out) if out else None)
+    arguments: dict[str, Any] = {}
+    if record := record or folder.record() or folder.partial_record():
+        arguments = _range_of(record)
+        if changes.get("workflow") is None:
+            arguments["workflow"] = _workflow_of(record, folder)
+        cache = cache or folder.cache_of(record)
+    arguments |= {name: value for name, value in changes.items() if value is not None}
+    return Job.open(video, out=out, cache=cache, **arguments)
+
+
+def _workflow_of(record: Record, folder: ResultFolder) -> Workflow:
+    """The run's settings file, which the user may have edited and an earlier c2f written."""
+    settings = folder.path / (SETTINGS if "masks" in record.stages else PARTIAL_SETTINGS)
+    used = [f"{name}.{key}" for name, stage in record.stages.items() for key in stage.params]
+    return Workflow.load(settings if settings.exists() else record.workflow, once_valid=used)
+
+
+def _range_of(record: Record) -> dict[str, Any]:
+    video = record.video
+    return {"start": video.start, "end": None if video.is_whole else video.end, "fps": video.fps}

@@ -1,0 +1,1 @@
+"""Compare settings, and say what a change would compute."""

@@ -1,0 +1,1 @@
+"""Index and decode video files, images and sound."""

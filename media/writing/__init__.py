@@ -1,0 +1,1 @@
+"""Encode frames and sound."""

@@ -1,0 +1,1 @@
+"""Run a plan's tasks on threads or on a cluster."""

@@ -1,0 +1,143 @@
+"""A plan as Dask tasks. Tasks pass small tokens and read their arrays from the store."""
+
+import os
+import threading
+import time
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import batched
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c2f.pipeline.errors import DamagedClip
+from c2f.pipeline.identity.digests import digest
+from c2f.pipeline.plan import Plan
+from c2f.pipeline.storage.recent import RecentChunks
+
+THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+type TaskKey = tuple[str, int]
+type DaskGraph = dict[Any, Any]
+
+
+@dataclass(frozen=True)
+class Token:
+    """How a task ended. `seconds` is None if it failed, or gave up after another had."""
+
+    seconds: float | None = None
+    error: Exception | None = None
+
+
+class ClipWorker:
+    """Computes a plan's clips in one process."""
+
+    def __init__(self, plan: Plan, recent: RecentChunks) -> None:
+        self.plan, self.recent, self.has_failed = plan, recent, False
+
+    def run(self, name: str, clip: int, is_shared: bool, *inputs: Token) -> Token:
+        """A task that other plans share runs even once this plan has failed."""
+        if (self.has_failed and not is_shared) or any(token.seconds is None for token in inputs):
+            return Token()
+        started = time.perf_counter()
+        try:
+            # Another run may have got here first, or a worker that was lost with the token.
+            if not self.plan.steps[name].entry.is_marked(clip):
+                self._compute(name, clip)
+        except Exception as error:
+            # Damage is mended after this round, so the clips that it does not reach go on.
+            self.has_failed |= not isinstance(error, DamagedClip)
+            return Token(error=error)
+        return Token(time.perf_counter() - started)
+
+    def _compute(self, name: str, clip: int) -> None:
+        nodes, entry = self.plan.graph.nodes, self.plan.steps[name].entry
+        _keep_to_one_thread(threading.current_thread())
+        product = nodes[name].compute(clip, partial(self._read, name, clip))
+        entry.write(clip, product)
+        if nodes[name].scan or any(name in other.inputs for other in nodes.values()):
+            for array, per in entry.arrays.items():
+                chunk = product[array] if per == "frame" else product[array][None]
+                # A copy, because a stage may reuse its buffer or return a view of a larger one.
+                self.recent.keep(entry, array, clip, chunk.copy())
+
+    def _read(self, name: str, clip: int, source: str, array: str) -> NDArray[Any] | None:
+        graph = self.plan.graph
+        frames = graph.reach(name, source, clip)
+        covering = graph.clips.covering(frames)
+        clips = [at for at in covering if at in graph.digests[source]]
+        if not clips:
+            return None
+        entry = self.plan.steps[source].entry
+        chunks = {at: self.recent.read(entry, array, at) for at in clips}
+        wanted, step = (
+            (frames, graph.clips.length) if entry.arrays[array] == "frame" else (covering, 1)
+        )
+        # Always a copy: a stage may write to its inputs.
+        joined = np.zeros((len(wanted), *chunks[clips[0]].shape[1:]), chunks[clips[0]].dtype)
+        for at, chunk in chunks.items():
+            offset = at * step - wanted.start
+            part = chunk[max(-offset, 0) : len(wanted) - offset]
+            joined[max(offset, 0) :][: len(part)] = part
+        return joined
+
+
+@lru_cache(maxsize=256)
+def _keep_to_one_thread(_: threading.Thread) -> None:
+    """Dask supplies the threads, so BLAS and OpenMP must not. OpenMP's limit is per thread.
+
+    The environment reaches the libraries that a stage has yet to import.
+    """
+    from threadpoolctl import threadpool_limits
+
+    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
+    threadpool_limits(1)
+
+
+def task_names(plan: Plan) -> dict[str, str]:
+    """By stage, the first half of its tasks' keys. Plans with one cache share equal stages."""
+    return {name: f"{name}-{digest(str(step.entry.path))}" for name, step in plan.steps.items()}
+
+
+def dask_graph(plans: Sequence[Plan]) -> DaskGraph:
+    """A task for each missing clip. Plans share the tasks that they have in common."""
+    everything = sum(len(step.missing) for plan in plans for step in plan.steps.values())
+    return next(dask_graphs(plans, everything or 1, {}), {})
+
+
+def dask_graphs(
+    plans: Sequence[Plan], size: int, ended: Mapping[TaskKey, Token]
+) -> Iterator[DaskGraph]:
+    """That graph in consecutive parts of `size` tasks, listed in the order of `Graph.walk`.
+
+    Before asking for the next part, put the tokens of this one in `ended`.
+    """
+    from dask.task_spec import DataNode, Task, TaskRef
+
+    recent, names = RecentChunks(), [task_names(plan) for plan in plans]
+    workers = [ClipWorker(plan, recent) for plan in plans]
+    users = Counter(task for own in names for task in own.values())
+    todo: dict[TaskKey, tuple[int, str]] = {}
+    for number, plan in enumerate(plans):
+        for name, clip in plan.graph.walk({n: step.missing for n, step in plan.steps.items()}):
+            todo.setdefault((names[number][name], clip), (number, name))
+    for part in batched(todo, size, strict=False):
+        tasks: DaskGraph = {}
+        # Data of the graph, so that a cluster sends a plan to each worker only once.
+        places = {number: f"plan-{uuid.uuid4().hex}" for number in {todo[key][0] for key in part}}
+        tasks |= {place: DataNode(place, workers[number]) for number, place in places.items()}
+        for key in part:
+            (number, name), (task, clip) = todo[key], key
+            graph, own = plans[number].graph, names[number]
+            before = [(own[source], at) for source, at in graph.needs(name, clip)]
+            if clip in graph.nodes[name].in_turn:
+                before.append((task, clip - 1))
+            inputs = [TaskRef(each) for each in before if each in tasks]
+            earlier = [ended[each] for each in before if each in ended]
+            arguments = TaskRef(places[number]), name, clip, users[task] > 1, *inputs, *earlier
+            tasks[key] = Task(key, ClipWorker.run, *arguments)
+        yield tasks

@@ -1,0 +1,1 @@
+"""Digests that tell when a result is out of date."""

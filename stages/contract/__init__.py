@@ -1,0 +1,1 @@
+"""What a stage is given, and what it declares."""

@@ -1,0 +1,60 @@
+"""A user's corrections: strokes or a painted mask on one frame."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.types import Bools, Size
+
+KEEP, DROP = 1, -1
+
+
+class Stroke(Parameters):
+    """A line through `points` (x, y), in the displayed frame's pixels. One point is a dot."""
+
+    kind: Literal["keep", "drop"]
+    points: tuple[tuple[int, int], ...] = Field(min_length=1)
+    radius: int = Field(ge=1, le=2000)
+
+
+class Correction(Parameters):
+    """One step that can be undone."""
+
+    frame: int = Field(ge=0)
+    strokes: tuple[Stroke, ...] = ()
+    mask: str = Field(default="", pattern=r"^[0-9 ]*$")
+    """A whole frame as lengths of runs along the rows, background first."""
+    first: int = 0
+    last: int | None = None
+    """The frames that it may spread to: its shot. None runs to the video's end."""
+
+
+def run_lengths(mask: Bools) -> str:
+    changes = np.flatnonzero(np.diff(mask.ravel(), prepend=False))
+    return " ".join(map(str, np.diff(changes, prepend=0, append=mask.size)))
+
+
+def paint(
+    corrections: Iterable[Correction], frame: int, displayed: Size, size: Size
+) -> NDArray[np.int8]:
+    """KEEP, DROP or 0 for each pixel of a frame scaled to `size`. Later corrections lie on top."""
+    canvas = np.zeros(size[::-1], np.int8)
+    scale = np.divide(size, displayed)
+    for correction in corrections:
+        if correction.frame != frame:
+            continue
+        if correction.mask:
+            runs = np.array(correction.mask.split(), np.intp)
+            mask = np.repeat(np.arange(len(runs)) % 2 * 255, runs).astype(np.uint8)
+            scaled = cv2.resize(mask.reshape(displayed[::-1]), size, interpolation=cv2.INTER_AREA)
+            canvas[:] = np.where(scaled > 127, KEEP, DROP)
+        for stroke in correction.strokes:
+            line = ((np.array([stroke.points[0], *stroke.points]) + 0.5) * scale).astype(np.int32)
+            width = max(round(2 * stroke.radius * scale[0]), 1)
+            cv2.polylines(canvas, [line], False, KEEP if stroke.kind == "keep" else DROP, width)
+    return canvas

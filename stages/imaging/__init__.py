@@ -1,0 +1,1 @@
+"""Operations on pictures, masks and flow that several stages share."""

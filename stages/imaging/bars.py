@@ -1,0 +1,28 @@
+"""Find the picture inside black bars, which are no part of the scene."""
+
+import numpy as np
+
+from c2f.stages.contract.types import Bools, Box, Bytes
+
+BLACK = 20
+SOFT_EDGE = 2
+
+
+def picture_box(grey: Bytes) -> Box:
+    """The part of a grey frame that is not bars."""
+    is_lit = grey > BLACK
+    return _between_bars(is_lit), _between_bars(is_lit.T)
+
+
+def _between_bars(is_lit: Bools) -> slice:
+    """A bar ends in a straight edge. The dark around a subject on a stage does not."""
+    whole, lit = slice(0, len(is_lit)), is_lit.sum(axis=1)
+    rows = np.flatnonzero(lit)
+    if len(rows) < len(lit) / 4:
+        return whole
+    start, stop = int(rows[0]) + SOFT_EDGE, int(rows[-1]) + 1 - SOFT_EDGE
+    width = is_lit.any(axis=0).sum()
+    return slice(
+        start if rows[0] > 0 and lit[start] > width / 2 else 0,
+        stop if rows[-1] < len(lit) - 1 and lit[stop - 1] > width / 2 else len(lit),
+    )

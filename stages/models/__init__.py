@@ -1,0 +1,1 @@
+"""The pretrained models of the `best` workflow."""
