@@ -1,1 +1,4 @@
-"""Arrays and parameters in, arrays out. Knows no Dask, Zarr or file."""
+"""The method's steps, one a module. Each takes arrays and parameters, and returns arrays.
+
+What several stages share is in the subpackages. Nothing here knows of Dask, Zarr or files.
+"""

@@ -1,4 +1,4 @@
-"""Fit the camera's motion to the flow."""
+"""Estimate the camera's motion from the optical flow."""
 
 import cv2
 import numpy as np
@@ -9,13 +9,15 @@ from c2f.stages.contract.parameters import Parameters
 from c2f.stages.contract.types import Bytes, Floats, Flow
 from c2f.stages.imaging.arrays import size_of, slopes
 from c2f.stages.imaging.bars import picture_box
-from c2f.stages.imaging.warping import field, halved, length, quadratic_terms, resized
+from c2f.stages.imaging.warping import field, grey_at, halved, length, quadratic_terms
 
 SAMPLES_ACROSS = 24
+"""The flow is sampled on a grid with this many points along the frame's shorter side."""
 BLANK = 1.5
-"""Grey levels a pixel. Along an axis where the picture changes less, the flow is a guess."""
+"""Along an axis where the gradient is below this many grey levels a pixel, the flow is a guess."""
 SCHEDULE = (1, 3, 3, 6, 6)
-"""Terms in each round: simple fits find the background before the quadratic one may bend."""
+"""How many of the six terms each round fits. A shift and then an affine map find the background
+before the quadratic terms get the chance to bend towards the subject."""
 
 
 class CameraParams(Parameters):
@@ -23,19 +25,22 @@ class CameraParams(Parameters):
         default=0.1,
         gt=0,
         le=100,
-        description="Weight of the frame's middle, where its border weighs 1 more; "
-        "lower copes with larger subjects.",
+        description="How much the middle of the frame counts in estimating the camera's motion. "
+        "The border counts this much plus 1; lower copes with larger subjects.",
     )
 
 
 @stage("camera")
 def camera(frames: Bytes, flow: Flow, params: CameraParams) -> Floats:
-    """Return (T, 2, 6, 2) coefficients of `quadratic_terms`, by reweighted least squares."""
+    """Fit a smooth field to each frame's flow, taking most of the border for background.
+
+    Returns (T, 2, 6, 2): for both directions, the (x, y) coefficients of `quadratic_terms`.
+    """
     size = halved(size_of(frames[0]))
     step = max(min(size) // SAMPLES_ACROSS, 1)
     fits = np.empty((len(frames), 2, 6, 2), np.float32)
     for frame, both_ways, fit in zip(frames, flow, fits, strict=True):
-        grey = resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size)
+        grey = grey_at(frame, size)
         grid = tuple(slice(side.start + step // 2, side.stop, step) for side in picture_box(grey))
         terms = quadratic_terms(size)[grid]
         x, y = quadratic_terms(size_of(terms)).reshape(-1, 6).T[1:3]
@@ -52,7 +57,10 @@ def camera(frames: Bytes, flow: Flow, params: CameraParams) -> Floats:
 
 
 def _fit(terms: Floats, vectors: Floats, known: Floats, trust: Floats) -> Floats:
-    """terms: (N, 6). vectors: (N, 2). known: (N, 2), how well the picture shows each axis."""
+    """Fit (N, 2) flow vectors by (N, 6) terms, giving less weight each round to those that miss.
+
+    known: (N, 2), how well the picture shows motion along each axis. trust: (N,) first weights.
+    """
     weights = (known * trust[:, None]).T
     coefficients = np.zeros((6, 2), np.float32)
     coefficients[0] = [_quantile(*each, 0.5) for each in zip(vectors.T, weights, strict=True)]

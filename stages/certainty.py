@@ -1,4 +1,4 @@
-"""A trimap from soft evidence: hard only where that is sure."""
+"""Make a trimap from probabilities."""
 
 import cv2
 import numpy as np
@@ -6,8 +6,8 @@ from pydantic import Field
 
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 from c2f.stages.contract.types import Bytes
-from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 
 
 class CertaintyParams(Parameters):
@@ -15,16 +15,21 @@ class CertaintyParams(Parameters):
         default=0.75,
         ge=0.5,
         le=1,
-        description="Probability, of subject or of background, that settles a pixel if its "
-        "surroundings have it too; higher leaves more to the cut.",
+        description="A pixel is fixed as subject or background if it and its surroundings are "
+        "at least this likely to be so; higher leaves more for the cut to decide.",
     )
     surroundings: int = Field(
-        default=2, ge=0, le=100, description="How many pixels those surroundings reach."
+        default=2,
+        ge=0,
+        le=100,
+        description="How far around a pixel, in pixels, the probability must also be sure; "
+        "higher leaves more for the cut to decide.",
     )
 
 
 @stage("trimap")
 def trimap(probability: Bytes, params: CertaintyParams) -> Bytes:
+    """Fix the pixels that are surely subject or surely background, and leave the rest open."""
     square = np.ones((2 * params.surroundings + 1,) * 2, np.uint8)
     labels = np.full_like(probability, UNDETERMINED)
     for frame, chances in zip(labels, probability, strict=True):

@@ -1,7 +1,7 @@
-"""Sharpen the subject's outline by comparing each frame with the background that others show.
+"""Sharpen the subject's outline by background subtraction.
 
-The flow is blurred at the outline. The background behind it, seen a few frames earlier or
-later, is not.
+Optical flow is blurred at the outline. But once the subject has moved on, other frames show the
+background behind it, and a comparison with that is exact to the pixel.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from pydantic import Field
 from c2f.stages.contract.clip import Clip
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.shots import own_spans
 from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Flow
 from c2f.stages.imaging.arrays import (
     around,
@@ -33,32 +34,66 @@ from c2f.stages.imaging.warping import (
     positions,
     resized,
 )
-from c2f.stages.shots import spans
 
 REACH = 30
-"""Pixels around the subject in which it may grow."""
-COARSE = 4
-RING = 4, 20
-UNCLEAR_EVIDENCE, MOST_EVIDENCE = 0.5, 5
+"""The subject may grow by this many pixels."""
 SQUARE = np.ones((3, 3), np.uint8)
+VIEW_CLEARANCE = 2
+"""A frame shows the background only where it is this many pixels from the subject."""
+
+# The background's flow.
+COARSE = 4
+"""It is computed at the working size divided by this."""
+FLOW_CLEARANCE, CLEAR_BELIEF = 4, 40
+"""It is measured where no belief within this many coarse pixels reaches this level of 255."""
+OUTLIER = 3
+"""A vector counts half if it misses its surroundings by this many times the median miss."""
+
+# The evidence, in log-odds, that a pixel is the subject because it differs from the background.
+RING = 4, 20
+"""How much true background differs is measured between these distances from the subject."""
+LEAST_VARIANCE = 0.02
+"""Added to the variance of the differences, so that a clean video does not give endless odds."""
+THRESHOLD = 0.4
+"""Where the evidence is 0, between the background's difference (0) and the subject's (1)."""
+MOST_EVIDENCE = 5
+"""The most evidence for the subject."""
+UNCLEAR_EVIDENCE = 0.5
+"""The most evidence against it, if no other frame shows the background there."""
+ENOUGH_VIEWS = 2
+"""With this many frames that do show it, the evidence against may be `trust` larger."""
+DOUBT = 0.03
+"""The consensus is never taken to be nearer than this to 0 or 1."""
 
 
 class ChangeParams(Parameters):
     weight: float = Field(
-        default=0.45, ge=0, le=10, description="Weight of differing from the background."
+        default=0.45,
+        ge=0,
+        le=10,
+        description="How much it counts that a pixel differs from the background behind it, "
+        "as other frames show that; 0 ignores it.",
     )
-    belief: float = Field(default=0.7, gt=0, le=10, description="Weight of the consensus.")
+    belief: float = Field(
+        default=0.7,
+        gt=0,
+        le=10,
+        description="How much the probability from the consensus stage counts; "
+        "higher changes the outline less.",
+    )
     trust: float = Field(
         default=4,
         ge=0,
         le=100,
-        description="Most log-odds against a pixel that looks as the background did when clear.",
+        description="The most evidence, in log-odds, against a pixel that matches a clear view "
+        "of the background; higher trims more from the outline.",
     )
     doublings: int = Field(
         default=4,
         ge=1,
         le=4,
-        description="Frames 2, 4, 8 and 16 away are compared: how many of these to use.",
+        description="Which frames to compare with: 1 uses those 2 frames away, and each step "
+        "adds those twice as far, up to 16. Higher suits slower subjects.",
     )
 
 
@@ -74,14 +109,16 @@ def change(
     clip: Clip,
     params: ChangeParams,
 ) -> Bytes:
-    """Return (own, h, w) probabilities."""
+    """Refine the consensus by how each pixel differs from the background in nearby frames.
+
+    Subjects that the pauses hold on to are added first. Returns (own, h, w) probabilities.
+    """
     size = size_of(frames[0])
     for paused in paused_after, paused_before:
         for belief, held in zip(consensus, paused, strict=True):
             np.maximum(belief, resized(held, size), out=belief)
     refined = np.zeros_like(consensus)
-    for span in spans(shots):
-        own = [t for t in range(span.start, span.stop) if t in clip.indices]
+    for span, own in own_spans(shots, clip):
         boxes = {t: box for t in own if (box := around(consensus[t] > 127, REACH))}
         if not boxes:
             continue
@@ -94,8 +131,9 @@ def change(
 
 
 def _with_clearness(frame: Bytes, belief: Bytes) -> Bytes:
+    """The frame with a fourth channel, which says how surely each pixel shows the background."""
     view = cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA)
-    view[..., 3] = 255 - cv2.dilate(belief, SQUARE, iterations=2)
+    view[..., 3] = 255 - cv2.dilate(belief, SQUARE, iterations=VIEW_CLEARANCE)
     return np.asarray(view, np.uint8)
 
 
@@ -105,7 +143,10 @@ def _hops(
     """For each frame, the frames 2, 4, ... away and the background's coarse flow to each."""
     width, height = size_of(beliefs[0])
     size, shot = (width // COARSE, height // COARSE), range(span.start, span.stop)
-    is_clear = {t: cv2.dilate(resized(beliefs[t], size), SQUARE, iterations=4) < 40 for t in shot}
+    is_clear = {
+        t: cv2.dilate(resized(beliefs[t], size), SQUARE, iterations=FLOW_CLEARANCE) < CLEAR_BELIEF
+        for t in shot
+    }
     hops: dict[int, list[tuple[int, Floats]]] = {t: [] for t in shot}
     for way, step in (NEXT, 1), (PREVIOUS, -1):
         reached = {
@@ -131,7 +172,7 @@ def _background_flow(stored: Flow, coefficients: Floats, is_clear: Bools) -> Flo
     panned = camera_field(coefficients, size, 1 / COARSE)
     residual, weights = field(stored, size, 1 / COARSE) - panned, is_clear.astype(np.float32)
     misses = length(residual - _filled(residual, weights, 2))
-    weights /= 1 + (misses / (3 * np.median(misses[::3, ::3]) + np.float32(1e-3))) ** 2
+    weights /= 1 + (misses / (OUTLIER * np.median(misses[::3, ::3]) + np.float32(1e-3))) ** 2
     return panned + _filled(residual, weights, 1)
 
 
@@ -147,7 +188,7 @@ def _filled(values: Floats, weights: Floats, blur: int) -> Floats:
 
 
 def _seen(view: Bytes, towards: Floats, box: Box) -> Bytes:
-    """A view where it shows the box. Outside its frame it shows nothing clearly."""
+    """Warp another frame's view onto this frame's box. What lies outside it is marked unclear."""
     places = positions(size_of(view))[box]
     scale = np.divide(size_of(towards), size_of(view))
     to_coarse = np.column_stack([np.diag(scale), (places[0, 0] + 0.5) * scale - 0.5])
@@ -161,7 +202,7 @@ def _seen(view: Bytes, towards: Floats, box: Box) -> Bytes:
 
 
 def _difference(frame: Bytes, views: Iterator[Bytes]) -> tuple[Floats, Floats]:
-    """The mean logarithm of how each pixel differs from the background, and its views' weight."""
+    """Each pixel's mean log-difference from the views, and how many of those views are clear."""
     from c2f.stages.kernels.change import add_view
 
     sums, frame = np.zeros((2, *frame.shape[:2]), np.float32), np.ascontiguousarray(frame)
@@ -171,18 +212,21 @@ def _difference(frame: Bytes, views: Iterator[Bytes]) -> tuple[Floats, Floats]:
 
 
 def _refine(belief: Bytes, difference: Floats, seen: Floats, params: ChangeParams) -> Bytes:
+    """Add the evidence of the differences to the belief. `seen` counts the clear views."""
     distance = distance_to(belief > 127)
     inside = difference[belief > 127]
     outside = difference[(distance > RING[0]) & (distance < RING[1])]
-    logits = params.belief * logits_of(belief, 0.03)
+    logits = params.belief * logits_of(belief, DOUBT)
     if outside.size:
-        # A linear discriminant: the cue weighs as much as it tells the two apart in this frame.
+        # A linear discriminant: the better the difference tells subject from background in this
+        # frame, the more it counts.
         high, low = np.median(inside), np.median(outside)
-        slope = np.maximum(high - low, 0) / ((inside.var() + outside.var()) / 2 + 0.02)
-        # To look like another frame says little if the subject was there then too.
-        least = -UNCLEAR_EVIDENCE - params.trust * np.minimum(seen / 2, 1)
-        evidence = np.clip((difference - 0.6 * low - 0.4 * high) * slope, least, MOST_EVIDENCE)
-        # Inside the outline, a likeness to the background is more often chance than a gap.
+        slope = np.maximum(high - low, 0) / ((inside.var() + outside.var()) / 2 + LEAST_VARIANCE)
+        # Matching another frame says little if the subject was at that place then too.
+        least = -UNCLEAR_EVIDENCE - params.trust * np.minimum(seen / ENOUGH_VIEWS, 1)
+        excess = difference - (1 - THRESHOLD) * low - THRESHOLD * high
+        evidence = np.clip(excess * slope, least, MOST_EVIDENCE)
+        # A match that would make a hole inside the subject is more often chance than a real gap.
         gaps = pieces(np.pad(logits + params.weight * evidence < 0, 1, constant_values=True))
         np.maximum(evidence, -UNCLEAR_EVIDENCE, out=evidence, where=gaps[1:-1, 1:-1] > 1)
         logits += params.weight * evidence

@@ -9,36 +9,54 @@ from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
 from c2f.stages.contract.types import Bytes, Flow
 from c2f.stages.imaging.arrays import size_of
-from c2f.stages.imaging.warping import NEXT, PREVIOUS, STEPS_A_PIXEL, resized
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, STEPS_A_PIXEL, grey_at
 
 SHORTEST_SIDE = 48  # OpenCV crashes on wide pictures that are much lower.
 
 
 class FlowParams(Parameters):
     scale: float = Field(
-        default=0.5, ge=0.1, le=1, description="Size of the flow's grid against the working size."
+        default=0.5,
+        ge=0.1,
+        le=1,
+        description="The size at which flow is computed, as a share of the working size; "
+        "higher is finer and slower.",
     )
     patch: int = Field(
-        default=6, ge=4, le=16, description="Side of the matched patches; larger is smoother."
+        default=6,
+        ge=4,
+        le=16,
+        description="The side, in pixels, of the patches that are matched between frames; "
+        "larger gives smoother flow.",
     )
     stride: int = Field(
-        default=3, ge=1, le=4, description="Distance between patches; larger is faster."
+        default=3,
+        ge=1,
+        le=4,
+        description="Pixels between one patch and the next; larger is faster and coarser.",
     )
     refinements: int = Field(
-        default=3, ge=0, le=50, description="Rounds of variational refinement at each scale."
+        default=3,
+        ge=0,
+        le=50,
+        description="Rounds of smoothing the flow at each level of the image pyramid; "
+        "more is cleaner and slower.",
     )
 
 
 @stage("flow", margin=1)
 def flow(frames: Bytes, clip: Clip, params: FlowParams) -> Flow:
-    """frames: (T, h, w, 3), with a margin of one. Returns (own, 2, rows, columns, 2)."""
+    """Find where each pixel is in the next frame, and in the previous one.
+
+    frames: (T, h, w, 3). Returns (own, 2, rows, columns, 2).
+    """
     working = size_of(frames[0])
     scale = max(params.scale, SHORTEST_SIDE / min(working))
     size = round(working[0] * scale), round(working[1] * scale)
-    grey = [resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size) for frame in frames]
+    grey = [grey_at(frame, size) for frame in frames]
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     search.setFinestScale(0)
-    search.setGradientDescentIterations(8)  # The usual 25 move it by a hundredth of a pixel.
+    search.setGradientDescentIterations(8)  # The usual 25 differ by a hundredth of a pixel.
     search.setPatchSize(params.patch)
     search.setPatchStride(params.stride)
     search.setVariationalRefinementIterations(params.refinements)

@@ -20,18 +20,21 @@ class FramesParams(Parameters):
         default=102_400,
         ge=4096,
         le=2_100_000,
-        description="Area of the working size; more finds finer parts and takes longer.",
+        description="Pixels in a frame at the working size, at which the video is analysed; "
+        "more finds finer parts and takes longer.",
     )
     bilateral: float = Field(
         default=0,
         ge=0,
         le=255,
-        description="Colour range of a bilateral filter that removes fine detail; 0 is off.",
+        description="Smooth away fine detail whose colours differ by less than about this many "
+        "levels, with a bilateral filter; 0 is off.",
     )
 
 
 @stage("frames")
 def frames(video: Pictures, clip: Clip, params: FramesParams) -> dict[str, NDArray[Any]]:
+    """Decode the clip's frames at the working size. Returns them and their times."""
     pictures = list(video(working_size(clip.size, params.pixels)))
     if params.bilateral:
         pictures = [np.asarray(cv2.bilateralFilter(p, 5, params.bilateral, 2)) for p in pictures]
@@ -39,7 +42,10 @@ def frames(video: Pictures, clip: Clip, params: FramesParams) -> dict[str, NDArr
 
 
 def working_size(displayed: Size, pixels: int) -> Size:
-    """Even sides with about that area. A small video grows only if optical flow needs it to."""
+    """A size of about that many pixels, with even sides.
+
+    A smaller video keeps its size, unless a side is too short for optical flow.
+    """
     scale = min((pixels / (displayed[0] * displayed[1])) ** 0.5, 1)
     width, height = (max(2 * round(side * scale / 2), SHORTEST_SIDE) for side in displayed)
     return width, height

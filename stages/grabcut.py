@@ -15,37 +15,61 @@ from pydantic import Field
 from c2f.stages.contract.clip import Clip
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.shots import own_spans
+from c2f.stages.contract.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Flow
 from c2f.stages.cuts.graph_cut import CERTAIN, boundary_costs, cut
 from c2f.stages.cuts.mixtures import Mixture, samples
 from c2f.stages.imaging.arrays import around, logits_of, size_of
 from c2f.stages.imaging.confidence import confidence
 from c2f.stages.imaging.warping import NEXT, PREVIOUS, agreement, field, positions, sampled
-from c2f.stages.shots import spans
-from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 
 SAMPLES = 2000
+"""Each colour model is fitted to about this many pixels."""
 SETTLED = 0.01
 """A frame is done once a round changes less than this share of its subject."""
 
 
 class GrabcutParams(Parameters):
     smoothness: float = Field(
-        default=50, ge=0, le=1000, description="The cost of an edge; higher gives simpler shapes."
+        default=50,
+        ge=0,
+        le=1000,
+        description="The cost of each pixel of outline; higher gives simpler shapes.",
     )
     stiffness: float = Field(
         default=0,
         ge=0,
         le=0.99,
-        description="Share of that cost which is paid even along a strong edge in the picture.",
+        description="The share of the outline's cost that is paid even along a strong edge in the "
+        "picture; higher follows small edges less.",
     )
-    components: int = Field(default=5, ge=1, le=20, description="K, Gaussians in a colour model.")
+    components: int = Field(
+        default=5,
+        ge=1,
+        le=20,
+        description="Gaussians in each of the subject's and the background's colour models "
+        "(the paper's K); more can tell more colours apart.",
+    )
     iterations: int = Field(
-        default=3, ge=1, le=20, description="Most rounds of fitting and cutting."
+        default=3,
+        ge=1,
+        le=20,
+        description="The most rounds of fitting the colour models and cutting. "
+        "A frame stops early once its mask hardly changes.",
     )
-    colour: float = Field(default=1, ge=0, le=100, description="Weight of the colour models.")
+    colour: float = Field(
+        default=1,
+        ge=0,
+        le=100,
+        description="How much a pixel's colour counts in deciding its label.",
+    )
     colour_limit: float = Field(
-        default=100, gt=0, le=100, description="Most log-odds that they may give a pixel."
+        default=100,
+        gt=0,
+        le=100,
+        description="The most log-odds that the colour models may give one pixel; "
+        "lower keeps a rare colour from overruling the other evidence.",
     )
     band: int = Field(
         default=0,
@@ -55,16 +79,25 @@ class GrabcutParams(Parameters):
         "0 takes the whole frame.",
     )
     pool: int = Field(
-        default=0, ge=0, le=8, description="Frames on either side that lend their colours."
+        default=0,
+        ge=0,
+        le=8,
+        description="The colour models also learn from this many frames before and after; "
+        "more is steadier.",
     )
     prior: float = Field(
-        default=0, ge=0, le=1000, description="Weight of the soft prior, if the stage has one."
+        default=0,
+        ge=0,
+        le=1000,
+        description="How much the probabilities from earlier stages count, where the workflow "
+        "supplies them; higher keeps the mask nearer to those.",
     )
     steadiness: float = Field(
         default=0,
         ge=0,
         le=1000,
-        description="Weight of the neighbouring frames' masks; higher flickers less.",
+        description="How much the masks of the previous and next frames count; "
+        "higher flickers less.",
     )
 
 
@@ -78,17 +111,20 @@ def grabcut(
     params: GrabcutParams,
     prior: Bytes | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Return the (own, h, w) masks and a confidence in each."""
+    """Decide the trimap's undetermined pixels by their colours and the picture's edges.
+
+    Returns the (own, h, w) masks and a confidence in each.
+    """
     chances = np.array([0, 255, 128], np.uint8)[trimap] if prior is None else prior
     masks = (trimap == FOREGROUND) | ((trimap == UNDETERMINED) & (chances > 127))
     trust = np.ones(len(frames), np.float32)
-    for span in spans(shots):
-        if own := [t - span.start for t in clip.indices if span.start <= t < span.stop]:
-            shot = ShotCutter(
-                frames[span], flow[span], trimap[span], chances[span], masks[span], params
-            )
-            shot.segment(own)
-            trust[span][own] = confidence(shot.masks, shot.chances, shot.flow, own)
+    for span, own in own_spans(shots, clip):
+        shot = ShotCutter(
+            frames[span], flow[span], trimap[span], chances[span], masks[span], params
+        )
+        in_shot = range(own.start - span.start, own.stop - span.start)
+        shot.segment(in_shot)
+        trust[own] = confidence(shot.masks, shot.chances, shot.flow, in_shot)
     return {"data": masks[clip.own] * np.uint8(255), "confidence": trust[clip.own]}
 
 
@@ -99,8 +135,9 @@ class Problem:
     box: Box
     logits: Floats
     is_open: Bools
+    """True for the pixels that the trimap leaves undetermined."""
     colours: Floats
-    """Of the open pixels."""
+    """Those pixels' colours, as `samples` returns them."""
     costs: NDArray[np.int32]
     neighbours: list[tuple[int, Floats, Floats]]
     """Each neighbouring frame, where the box lies in it, and the weight of each pixel there."""
@@ -109,7 +146,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class ShotCutter:
-    """Frames without a cut among them. `masks` holds the first guess, and then the result."""
+    """GrabCut on the frames of one shot. `masks` holds the first guess, and then the result."""
 
     frames: Bytes
     flow: Flow
@@ -118,8 +155,8 @@ class ShotCutter:
     masks: Bools
     params: GrabcutParams
 
-    def segment(self, own: list[int]) -> None:
-        """Early rounds also cut frames of other clips, so that no seam shows."""
+    def segment(self, own: range) -> None:
+        """Cut the `own` frames. Early rounds also cut their neighbours, so that clips agree."""
         reach = self.params.iterations - 1 if self.params.steadiness else 0
         wanted = range(len(self.frames))[max(own[0] - reach, 0) : own[-1] + reach + 1]
         problems = {t: problem for t in wanted if (problem := self._pose(t))}
@@ -128,6 +165,7 @@ class ShotCutter:
             problems = self._iterate({t: each for t, each in problems.items() if t in needed})
 
     def _pose(self, t: int) -> Problem | None:
+        """Set up a frame's cut, unless the trimap leaves nothing to decide."""
         params, size = self.params, size_of(self.trimap[t])
         if not (box := around(self.trimap[t] == UNDETERMINED, 1)):
             return None
@@ -162,7 +200,7 @@ class ShotCutter:
         return unsettled
 
     def _samples(self, t: int) -> list[Floats]:
-        """A frame's share of the subject's colours, and of the background's."""
+        """The colours that a frame adds to the subject's model, and to the background's."""
         band, count = self.params.band, SAMPLES // (2 * self.params.pool + 1)
         box = (around(self.masks[t], band) if band else None) or np.s_[:, :]
         subject = self.masks[t][box]

@@ -14,13 +14,13 @@ from pydantic import Field
 
 from c2f.stages.contract.clip import Clip, Pictures
 from c2f.stages.contract.needs import stage
+from c2f.stages.contract.shots import spans
 from c2f.stages.contract.strokes import DROP, KEEP, Correction, paint
 from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Flow, Size
 from c2f.stages.imaging.arrays import around, distance_to, size_of
 from c2f.stages.imaging.warping import length, positions, resized
 from c2f.stages.models.keyframe_placing import place
 from c2f.stages.models.sam import BOTTOM_RIGHT, INSIDE, TOP_LEFT, Encoded, Prompt, SamParams
-from c2f.stages.shots import spans
 
 SLOTS = 32
 CLICKS = 5

@@ -13,10 +13,10 @@ from pydantic import Field
 from c2f.stages.contract.clip import Clip
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.shots import spans
 from c2f.stages.contract.types import Bools, Bytes, Floats, Flow, Size
 from c2f.stages.imaging.arrays import overlap, size_of, to_bytes
 from c2f.stages.imaging.warping import NEXT, PREVIOUS, fetched, field, halved, resized
-from c2f.stages.shots import spans
 
 REACH = 15
 """Frames over which a keyframe is carried at most."""

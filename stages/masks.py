@@ -16,7 +16,11 @@ from c2f.stages.contract.types import Bytes, Floats
 
 class MasksParams(Parameters):
     spread: float = Field(
-        default=1, ge=0.1, le=10, description="How far the outline may move, in working pixels."
+        default=1,
+        ge=0.1,
+        le=10,
+        description="How far the outline may move to meet an edge in the full-size picture, "
+        "in pixels of the working size.",
     )
     tolerance: float = Field(
         default=10,
@@ -39,7 +43,10 @@ def masks(
     edits_after: NDArray[np.int8] | None = None,
     edits_before: NDArray[np.int8] | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Return the (T, H, W) masks. Where a correction was drawn, they are as it says."""
+    """Apply the edits to the cut, and enlarge it along the edges of the full-size frames.
+
+    Returns (T, H, W) masks. The pixels that a correction painted are exactly as it says.
+    """
     from c2f.stages.kernels.upsampling import upsample
 
     grabcut = _edited(grabcut, edits_after, edits_before)

@@ -9,6 +9,7 @@ from pydantic import Field
 from c2f.stages.contract.clip import Clip
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.shots import own_spans
 from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Flow
 from c2f.stages.imaging.arrays import norm, size_of, texture, to_bytes
 from c2f.stages.imaging.bars import picture_box
@@ -18,20 +19,22 @@ from c2f.stages.imaging.warping import (
     camera_field,
     fetched,
     field,
+    grey_at,
     halved,
     length,
     quadratic_terms,
     resized,
 )
-from c2f.stages.shots import spans
 
 BORDER_HANDICAP = 0.3
-"""Share of its own motion that a border pixel keeps: the subject may touch the border."""
+"""This share of a border pixel's own motion still counts, as the subject may touch the border."""
 LEAST_CONTRAST = 8
+"""Added to every pixel's contrast, so that a subject coloured like the border is not ruled out."""
 USUAL_CONTRAST = 40
 """The standard deviation of a well-lit frame's grey levels."""
 TINY = np.float32(1e-3)
 MOST_CLEARLY = 3
+"""The highest odds that a pixel gets just for moving far more than the background."""
 LEAST_SPEED = 0.03
 """Below this many half-size pixels a frame, the flow is noise however clean the video."""
 STEPS = {NEXT: 1, PREVIOUS: -1}
@@ -42,22 +45,29 @@ class MotionParams(Parameters):
         default=0.75,
         ge=0,
         le=0.9,
-        description="Weight of each further frame when motion is summed along the flow; "
+        description="Motion is averaged along each pixel's path, and each further frame counts "
+        "this much of the one before; "
         "higher finds slower subjects and blurs quick limbs.",
     )
     contrast: float = Field(
         default=0.9,
         ge=0,
         le=5,
-        description="Weight of standing out in colour from the frame's border.",
+        description="How much it counts that a pixel's colour stands out from the frame's border.",
     )
     solidity: float = Field(
         default=0.5,
         ge=0,
         le=5,
-        description="Weight of looking the same along the flow, which water and smoke do not.",
+        description="How much it counts that a pixel keeps its look as it moves; "
+        "higher drops more water and smoke.",
     )
-    centre: float = Field(default=0.5, ge=0, le=5, description="Weight of being near the middle.")
+    centre: float = Field(
+        default=0.5,
+        ge=0,
+        le=5,
+        description="How much it counts that a pixel is near the middle of the frame.",
+    )
     clear: float = Field(
         default=15,
         ge=1,
@@ -69,8 +79,9 @@ class MotionParams(Parameters):
         default=1.8,
         ge=0,
         le=255,
-        description="Grey levels by which the flow must explain a frame's best candidate better "
-        "than the camera does. With half of that, nothing moves; lower finds slower subjects.",
+        description="How sure it must be that anything moves: the optical flow must predict the "
+        "likeliest subject better than the camera's motion does, by this many grey levels. Under "
+        "half of that, the frame has no subject. Lower finds slower subjects.",
     )
 
 
@@ -78,12 +89,14 @@ class MotionParams(Parameters):
 def motion(
     frames: Bytes, flow: Flow, camera: Floats, shots: Bools, clip: Clip, params: MotionParams
 ) -> Bytes:
-    """Return (own, h/2, w/2) probabilities."""
+    """Score each pixel by how it moves against the camera and stands out from the border.
+
+    Returns (own, h/2, w/2) probabilities.
+    """
     width, height = halved(size_of(frames[0]))
     found = np.zeros((len(frames), height, width), np.uint8)
-    for span in spans(shots):
-        own = [t for t in range(span.start, span.stop) if t in clip.indices]
-        if own and span.stop - span.start > 1:
+    for span, own in own_spans(shots, clip):
+        if span.stop - span.start > 1:
             shot = ShotMotion.of(frames[span], flow[span], camera[span], params.memory)
             for t in own:
                 box, odds = _odds(shot, t - span.start, params)
@@ -93,13 +106,13 @@ def motion(
 
 @dataclass(frozen=True)
 class ShotMotion:
-    """A stretch without cuts, at half size. Fields go by frame and way."""
+    """The motion in one shot, at half size. The keys are a frame and NEXT or PREVIOUS."""
 
     pictures: list[Bytes]
     flows: dict[tuple[int, int], Floats]
     cameras: dict[tuple[int, int], Floats]
     residuals: dict[tuple[int, int], Floats]
-    """The flow less the camera's, averaged along the flow."""
+    """The flow minus the camera's flow, averaged along each pixel's path."""
 
     @classmethod
     def of(cls, frames: Bytes, flow: Flow, camera: Floats, memory: float) -> ShotMotion:
@@ -117,12 +130,15 @@ class ShotMotion:
         return shot
 
     def ways(self, t: int) -> list[int]:
-        """Two ways to look, which are the same at either end."""
+        """NEXT and PREVIOUS. A shot's first or last frame has only one, which is given twice."""
         ways = [way for way in STEPS if (t, way) in self.flows]
         return [ways[0], ways[-1]]
 
     def mismatch(self, t: int, fields: dict[tuple[int, int], Floats]) -> Floats:
-        """How a frame differs from that two steps along `fields`, the way where it differs less."""
+        """How badly `fields` predict a frame from the frames two away, in grey levels.
+
+        Each pixel takes the better of the two directions, since it may be hidden in one.
+        """
         errors = []
         for way in self.ways(t):
             towards, other = fields[t, way], t + STEPS[way]
@@ -137,10 +153,10 @@ class ShotMotion:
 
 def _odds(shot: ShotMotion, t: int, params: MotionParams) -> tuple[Box, Floats]:
     """The odds that each pixel inside any black bars is on a subject."""
-    grey = np.asarray(cv2.cvtColor(shot.pictures[t], cv2.COLOR_RGB2GRAY), np.uint8)
+    grey = grey_at(shot.pictures[t], size_of(shot.pictures[t]))
     box = picture_box(grey)
     residuals = [shot.residuals[t, way][box] for way in shot.ways(t)]
-    # An occlusion's halo shows one way only, and the subject both ways.
+    # Background that the subject covers or uncovers seems to move, but in one direction only.
     speed = np.minimum(*map(length, residuals)) + TINY
     ahead, behind = map(_apart_from_border, residuals)
     least = np.minimum(ahead, behind)
@@ -165,7 +181,10 @@ def _odds(shot: ShotMotion, t: int, params: MotionParams) -> tuple[Box, Floats]:
 
 
 def _apart_from_border(residual: Floats) -> Floats:
-    """How differently each pixel moves from the border. Parallax mostly reaches the border."""
+    """How much the motion changes on the smoothest path from the frame's border to each pixel.
+
+    Parallax changes gradually and mostly reaches the border, so it scores low.
+    """
     from c2f.stages.kernels.barrier import barrier_distance
 
     handicap = BORDER_HANDICAP * length(residual)
@@ -183,6 +202,7 @@ def _contrast(picture: Bytes, speed: Floats) -> Floats:
 
 
 def _otsu(values: Floats) -> np.float32:
+    """Otsu's threshold, which best splits the values into low and high ones."""
     top = float(values.max())
     level, _ = cv2.threshold(cv2.convertScaleAbs(values, alpha=255 / top), 0, 1, cv2.THRESH_OTSU)
     return np.float32(min(level + 0.5, 254) * top / 255)

@@ -21,17 +21,18 @@ from c2f.stages.imaging.warping import (
     camera_field,
     fetched,
     field,
+    grey_at,
     halved,
     length,
     resized,
 )
 
 SAME = 12
-"""Grey levels by which a pixel may change from one frame to the next."""
+"""A pixel that changes by this many grey levels from one frame to the next is let go."""
 FADE = 0.93
-"""What is left, a frame later, of a belief that nothing supports."""
+"""A belief that neither motion nor rest supports is multiplied by this in each frame."""
 SURE = 0.75
-"""The most that a held pixel is believed, so that the cut can still mend its outline."""
+"""The highest probability of a held pixel. It is below 1 so that the cut can mend the outline."""
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -40,16 +41,21 @@ class PausesParams(Parameters):
         default=0.5,
         ge=0,
         le=10,
-        description="Pixels a frame against the camera, below which a subject rests; 0 holds none.",
+        description="A subject that moves less than this many pixels a frame against the camera "
+        "is at rest, and stays in the mask; 0 keeps no resting subject.",
     )
     share: float = Field(
         default=0.1,
         ge=0,
         le=1,
-        description="The least share of all subjects' area that a resting part must have.",
+        description="A resting part is kept only if it has this share of all subjects' area; "
+        "lower keeps smaller parts.",
     )
     history: int = Field(
-        default=8, ge=1, le=1000, description="Frames for which it must have been a subject."
+        default=8,
+        ge=1,
+        le=1000,
+        description="A resting part is kept only if it was a subject for this many frames before.",
     )
 
 
@@ -64,10 +70,14 @@ def pauses(
     clip: Clip,
     params: PausesParams,
 ) -> dict[str, NDArray[Any]]:
-    """The state holds, for each half-size pixel, the belief and the frames it has lasted."""
+    """Find the parts of the subject that motion has lost because they came to rest.
+
+    Returns (own, h/2, w/2) probabilities. The state holds, for each of those pixels, the
+    probability that it is a subject and the number of frames for which it has been one.
+    """
     step = clip.step
     size, back = halved(size_of(frames[0])), PREVIOUS if step > 0 else NEXT
-    grey = [resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size) for frame in frames]
+    grey = [grey_at(frame, size) for frame in frames]
     held = np.zeros((len(frames), size[1], size[0]), np.uint8)
     state = np.zeros((2, size[1], size[0]), np.float32) if carry is None else carry[0]
     for t in clip.indices[::step]:
@@ -84,7 +94,7 @@ def pauses(
         lost = cv2.morphologyEx(((earlier > 0.5) & ~is_now).view(np.uint8), cv2.MORPH_OPEN, SQUARE)
         least = params.share * np.count_nonzero((earlier > 0.5) | is_now)
         resting = _resting(lost > 0, least, speed, lasted, params)
-        # Steepened, or interpolating frame after frame would blur it away.
+        # Raise the contrast a little, or interpolating frame after frame would blur it away.
         kept = np.clip(1.1 * earlier - 0.05, 0, 1) * resting
         held[t] = to_bytes(SURE * kept)
         belief_now = np.maximum(np.maximum(belief, kept), FADE * earlier * ((lost > 0) | is_now))
@@ -95,7 +105,7 @@ def pauses(
 def _resting(
     lost: Bools, least: float, speed: Floats, lasted: Floats, params: PausesParams
 ) -> Bools:
-    """The large, long-known and still parts of what motion no longer shows."""
+    """The pieces of `lost` that are over `least` pixels, still, and were long a subject."""
     resting = np.zeros_like(lost)
     if np.count_nonzero(lost) > least:
         _, parts, stats, _ = cv2.connectedComponentsWithStats(lost.view(np.uint8))

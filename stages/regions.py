@@ -5,12 +5,11 @@ import numpy as np
 
 from c2f.stages.contract.clip import Clip
 from c2f.stages.contract.needs import stage
+from c2f.stages.contract.regions import FRAME, GROUP, ROWS, VOXELS
 from c2f.stages.contract.types import Bools, Bytes, Floats, Labels
 from c2f.stages.imaging.arrays import norm, size_of, slopes
 from c2f.stages.imaging.warping import halved, resized
 
-ROWS = 2**16
-VOXELS, FRAME, X, Y, L, A, B, TEXTURE, ODDS, GROUP = range(10)
 LEVELS = np.arange(256, dtype=np.float32)
 ODDS_OF_LEVEL = np.minimum((LEVELS + 0.5) / (255.5 - LEVELS), 20)
 
@@ -25,7 +24,10 @@ def regions(
     ssc: Bytes,
     clip: Clip,
 ) -> Floats:
-    """Return (ROWS, 10). Colours are 8-bit Lab, and texture is the gradient's length."""
+    """Average the position, colour, texture and motion of each supervoxel's voxels.
+
+    Returns the (ROWS, 10) table that `contract/regions.py` describes.
+    """
     from c2f.stages.kernels.regions import add_frame
 
     half = halved(size_of(frames[0]))

@@ -11,9 +11,10 @@ from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
 from c2f.stages.contract.types import Bools, Bytes, Flow
 from c2f.stages.imaging.arrays import size_of
-from c2f.stages.imaging.warping import PREVIOUS, fetched, field, resized
+from c2f.stages.imaging.warping import PREVIOUS, fetched, field, grey_at, halved
 
 NEIGHBOURS = 3
+"""A frame is compared with this many frames on either side."""
 
 
 class ShotsParams(Parameters):
@@ -21,15 +22,15 @@ class ShotsParams(Parameters):
         default=0.3,
         gt=0,
         le=10,
-        description="How much more of a frame's detail than of its neighbours' must be "
-        "unexplained by the flow for it to start a shot; lower finds more cuts.",
+        description="A frame starts a new shot if the share of its detail that cannot be predicted "
+        "from the frame before exceeds its neighbours' by this much; lower finds more cuts.",
     )
 
 
 @stage("shots", margin=4)
 def shots(frames: Bytes, flow: Flow, clip: Clip, params: ShotsParams) -> Bools:
-    """True for each frame that starts a new shot."""
-    mismatches = mismatch(frames, flow)
+    """Mark each frame that starts a new shot: the flow predicts it far worse than those nearby."""
+    mismatches = _mismatches(frames, flow)
     cuts = []
     for t in clip.indices:
         around = [*mismatches[max(t - NEIGHBOURS, 1) : t], *mismatches[t + 1 :][:NEIGHBOURS]]
@@ -37,11 +38,10 @@ def shots(frames: Bytes, flow: Flow, clip: Clip, params: ShotsParams) -> Bools:
     return np.array(cuts, bool)
 
 
-def mismatch(frames: Bytes, flow: Flow) -> list[float]:
+def _mismatches(frames: Bytes, flow: Flow) -> list[float]:
     """For each frame, 0 if the flow explains its detail from the one before, about 1 if not."""
-    width, height = size_of(frames[0])
-    size = width // 2, height // 2
-    grey = [resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size) for frame in frames]
+    size = halved(size_of(frames[0]))
+    grey = [grey_at(frame, size) for frame in frames]
     detail = [np.subtract(each, cv2.blur(each, (9, 9)), dtype=np.float32) for each in grey]
     found = [0.0]
     for (before, now), stored in zip(pairwise(detail), flow[1:, PREVIOUS], strict=True):
@@ -50,9 +50,3 @@ def mismatch(frames: Bytes, flow: Flow) -> list[float]:
         total = cv2.norm(now, cv2.NORM_L1) + cv2.norm(expected, cv2.NORM_L1) + noise
         found.append(2**0.5 * cv2.norm(now, expected, cv2.NORM_L1) / total)
     return found
-
-
-def spans(cuts: Bools) -> list[slice]:
-    """The stretches of frames that no cut interrupts."""
-    starts = [0, *(np.flatnonzero(cuts[1:]) + 1).tolist(), len(cuts)]
-    return [slice(*bounds) for bounds in pairwise(starts)]

@@ -14,12 +14,19 @@ from c2f.stages.imaging.drift import drift
 from c2f.stages.subspaces import SubspaceParams, cluster
 
 POINTS_A_GROUP = 4
+"""A window with fewer points than this for each group is not clustered."""
 CLEAR = 4
-"""How many times the usual point's drift, which is noise and parallax, a subject's must be."""
+"""A subject must move this many times as fast as the median point, which shows only noise and
+parallax."""
 
 
 class SscParams(SubspaceParams):
-    groups: int = Field(default=5, ge=2, le=50, description="Motions to tell apart in a window.")
+    groups: int = Field(
+        default=5,
+        ge=2,
+        le=50,
+        description="How many groups the tracked points of each window of frames are split into.",
+    )
     least_motion: float = Field(
         default=0.25,
         gt=0,
@@ -30,13 +37,17 @@ class SscParams(SubspaceParams):
         default=0.5,
         gt=0,
         le=1,
-        description="Share of the fastest group's motion that another needs to be a subject too.",
+        description="A group is a subject only if it moves at least this share as fast as the "
+        "fastest group; lower keeps slower subjects.",
     )
 
 
 @stage("ssc", margin=30)
 def ssc(tracks: Floats, starts: Bools, clip: Clip, params: SscParams) -> dict[str, NDArray[Any]]:
-    """tracks: (T, N, 2). starts: (T,). Returns each point's group and subject score, (own, N)."""
+    """Cluster the tracked points by motion, and score each for moving against the camera.
+
+    tracks: (T, N, 2). starts: (T,). Returns (own, N) groups, and (own, N) scores from 0 to 1.
+    """
     groups = np.full(tracks.shape[:2], -1, np.int8)
     subject = np.zeros(tracks.shape[:2], np.float32)
     for start, stop in pairwise([*np.flatnonzero(starts), len(tracks)]):
@@ -54,6 +65,6 @@ def _group(paths: Floats, params: SscParams) -> tuple[Indices, Floats]:
     speed = drift(paths[0], paths[-1]) / (len(paths) - 1)
     by_group = np.array([np.median(speed[labels == group]) for group in range(labels.max() + 1)])
     needed = max(params.share * by_group.max(), params.least_motion, CLEAR * np.median(speed))
-    # A point that keeps with the camera is no subject, whatever its group does.
+    # A point that moves with the background is no subject, whatever its group does.
     shown = np.minimum(by_group[labels], 2 * speed)
     return labels, (shown**2 / (shown**2 + needed**2)).astype(np.float32)

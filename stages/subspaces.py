@@ -12,12 +12,13 @@ type Floats = NDArray[np.float64]
 type Matrix = NDArray[np.float32]
 type Labels = NDArray[np.intp]
 
-# As a share of the largest coordinate. With less, rounding can make the solver diverge.
+# The least noise, as a share of the largest coordinate. With less, the solver can diverge.
 LEAST_NOISE = 1e-5
 # Joins every pair of points, so that one with no other edge does not become a group.
 FAINT_EDGE = 1e-6
 # Eigenvectors iterated beyond those wanted, which makes the wanted ones converge sooner.
 SPARE_VECTORS = 20
+# Iterated eigenvectors with a larger error than this are computed again by a dense solver.
 MOST_RESIDUAL = 1e-3
 
 
@@ -26,14 +27,14 @@ class SubspaceParams(Parameters):
 
     solver: Literal["fast", "exact"] = Field(
         default="fast",
-        description="Newton's method on the dual, or the same program in cvxpy (very slow). "
-        "Published: neither, but ADMM stopped early.",
+        description="How to solve for each trajectory as a sum of the others: fast is Newton's "
+        "method, and exact is cvxpy, which gives the same and is very slow. Published: ADMM.",
     )
     alpha: float = Field(
         default=10000.0,
         gt=0,
         le=1e7,
-        description="Weight of the fit against sparsity, relative to the data's size; "
+        description="How closely each trajectory must be matched by a sum of a few others; "
         "higher treats less as noise. Published: 800.",
     )
     noise: float = Field(
@@ -47,14 +48,14 @@ class SubspaceParams(Parameters):
         default=5.0,
         ge=0,
         le=1e4,
-        description="Weight of the coefficients' squared norm; higher links each point to "
-        "more others. Published: 0.",
+        description="A penalty on large weights in each trajectory's sum; higher links each point "
+        "to more others. Published: 0.",
     )
     outliers: float = Field(
         default=0.0,
         ge=0,
         le=1000,
-        description="An error beyond this many times the noise is a sparse outlier, and costs "
+        description="A tracking error beyond this many times the noise is an outlier, and costs "
         "its size instead of its square. 0 allows none. Published for motion: 0.",
     )
     dimensions: int = Field(
@@ -68,16 +69,16 @@ class SubspaceParams(Parameters):
         default=4,
         ge=0,
         le=16,
-        description="Link points that are written in terms of the same others: an edge is the "
-        "cosine between their coefficients, to this power. Published: 0, which makes the "
-        "coefficients themselves the edges.",
+        description="Two points are linked by how far their trajectories are sums of the same "
+        "others, to this power; higher weakens loose links. Published: 0, which links each point "
+        "directly to those in its sum.",
     )
     keep: float = Field(
         default=0.7,
         gt=0,
         le=1,
-        description="With sharpness 0, the share of each point's coefficients, by weight and "
-        "largest first, that become edges of the graph. Published: 0.7.",
+        description="Used only with sharpness 0: each point is linked to the largest terms of its "
+        "sum, until they make up this share of its weight. Published: 0.7.",
     )
 
 
@@ -134,7 +135,10 @@ def self_expression(trajectories: NDArray[np.float32] | Floats, params: Subspace
 
 
 def _published_noise(points: Floats, alpha: float) -> float:
-    """The noise at which the fit weighs alpha/mu, mu being the least of the largest products."""
+    """The noise that gives the fit the published weight, alpha/mu.
+
+    Each point has a largest dot product with another point, and mu is the smallest of those.
+    """
     products = np.abs(points @ points.T)
     np.fill_diagonal(products, 0)
     largest = products.max(axis=1)
@@ -142,7 +146,7 @@ def _published_noise(points: Floats, alpha: float) -> float:
 
 
 def _shared_affinity(coefficients: Matrix, sharpness: int) -> Matrix:
-    """One stray coefficient makes no edge here, because two points must agree on many."""
+    """Link points by the cosine between their coefficients, which one stray one hardly changes."""
     weights = np.maximum(coefficients, 0)
     weights /= np.sqrt(np.vecdot(weights, weights))[:, None] + 1e-12
     cosines: Matrix = weights @ weights.T
@@ -154,6 +158,7 @@ def _shared_affinity(coefficients: Matrix, sharpness: int) -> Matrix:
 
 
 def _published_affinity(coefficients: Matrix, keep: float) -> Matrix:
+    """Link each point to those with its largest coefficients."""
     weights = np.abs(coefficients)
     ranked = np.sort(weights, axis=1)[:, ::-1]
     total = ranked.cumsum(axis=1)

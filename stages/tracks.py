@@ -15,18 +15,35 @@ from c2f.stages.contract.types import Bytes, Floats, Size
 from c2f.stages.imaging.arrays import size_of
 from c2f.stages.imaging.bars import picture_box
 from c2f.stages.imaging.drift import homography
-from c2f.stages.imaging.warping import length
+from c2f.stages.imaging.warping import grey_at, length
 
 SHORTEST_WINDOW = 3
+"""Fewer frames than this show too little motion to cluster."""
 DENSER = 3
+"""Extra points lie this many times closer together than the grid's."""
 LEAST_CHANGE = 8
 """Grey levels by which a pixel must differ, beyond the camera's motion, to get extra points."""
 
 
 class TracksParams(Parameters):
-    spacing: int = Field(default=10, ge=6, le=100, description="Pixels between the grid's points.")
-    window: int = Field(default=5, ge=3, le=30, description="Frames until the points are reset.")
-    patch: int = Field(default=9, ge=5, le=41, description="Side of the patch around a point.")
+    spacing: int = Field(
+        default=10,
+        ge=6,
+        le=100,
+        description="Pixels between tracked points; lower finds smaller subjects and is slower.",
+    )
+    window: int = Field(
+        default=5,
+        ge=3,
+        le=30,
+        description="Frames for which points are followed before a fresh grid replaces them.",
+    )
+    patch: int = Field(
+        default=9,
+        ge=5,
+        le=41,
+        description="The side, in pixels, of the patch that is matched to follow a point.",
+    )
     tolerance: float = Field(
         default=1.0,
         gt=0,
@@ -37,20 +54,24 @@ class TracksParams(Parameters):
         default=150,
         ge=0,
         le=2000,
-        description="Most points to add, three times as densely, where the camera does not "
-        "explain the picture's change. They catch small subjects.",
+        description="The most points to add to the grid where the picture changes more than the "
+        "camera's motion explains. They lie three times closer together, and catch small subjects.",
     )
 
 
 @stage("tracks", margin=30)
 def tracks(frames: Bytes, clip: Clip, params: TracksParams) -> dict[str, NDArray[Any]]:
-    """frames: (T, h, w, 3), with a margin of a clip, which a very short last clip needs."""
+    """Follow points through windows of a few frames, starting afresh in each window.
+
+    frames: (T, h, w, 3). A very short last clip extends its window back into the margin.
+    Returns (own, N, 2) positions, and which frames start a window.
+    """
     size = size_of(frames[0])
     grid = _grid(size, params.spacing)
     points = np.full((len(frames), len(grid) + params.extra, 2), np.nan, np.float32)
     starts = np.zeros(len(frames), bool)
     for start, stop in _windows(clip, params.window):
-        grey = [np.asarray(cv2.cvtColor(f, cv2.COLOR_RGB2GRAY)) for f in frames[start:stop]]
+        grey = [grey_at(frame, size) for frame in frames[start:stop]]
         paths = _follow(grey, _off_bars(grid, grey[0], params.patch), params)
         if params.extra and len(grey) > 1:
             extra = _where_unexplained(grey[0], grey[1], paths[:2], params)
@@ -63,7 +84,7 @@ def tracks(frames: Bytes, clip: Clip, params: TracksParams) -> dict[str, NDArray
 
 
 def _windows(clip: Clip, window: int) -> list[tuple[int, int]]:
-    """A remainder too short to show motion extends the window before it."""
+    """Each window's start and stop. A remainder too short to show motion joins the one before."""
 
     def starts(first: int, stop: int) -> list[int]:
         return list(range(first, stop - SHORTEST_WINDOW + 1, window))
@@ -113,6 +134,7 @@ def _follow(grey: list[Bytes], seeds: Floats, params: TracksParams) -> Floats:
 
 
 def _where_unexplained(first: Bytes, second: Bytes, paths: Floats, params: TracksParams) -> Floats:
+    """Extra points where two frames differ most once the camera's motion is undone."""
     size = size_of(first)
     expected = first.copy()
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -6,9 +6,8 @@ from pydantic import Field
 
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
+from c2f.stages.contract.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 from c2f.stages.contract.types import Bytes, Floats, Labels
-
-BACKGROUND, FOREGROUND, UNDETERMINED = 0, 1, 2
 
 
 class TrimapParams(Parameters):
@@ -16,8 +15,8 @@ class TrimapParams(Parameters):
         default=10,
         ge=0,
         le=1000,
-        description="A supervoxel with no points is undetermined within this many pixels of a "
-        "subject's point, and background further away.",
+        description="A supervoxel with no tracked point in it is left for the cut to decide if it "
+        "is within this many pixels of a point on the subject. Further off, it is background.",
     )
 
 
@@ -25,7 +24,10 @@ class TrimapParams(Parameters):
 def trimap(
     supervoxels: Labels, tracks: Floats, subject: Floats, groups: Bytes, params: TrimapParams
 ) -> Bytes:
-    """Only background points make background, only subject points foreground, and both neither.
+    """Label each supervoxel by the tracked points inside it.
+
+    It is foreground if all of them are on the subject, background if none is, and undetermined
+    if they are mixed.
 
     supervoxels: (T, h, w). tracks: (T, N, 2). subject, groups: (T, N). Returns (T, h, w).
     """

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from c2f.inspection import drawing
 from c2f.results.result import Result
 from c2f.stages.contract.products import MAIN
+from c2f.stages.contract.regions import ODDS
 from c2f.stages.contract.types import Bytes, Floats
 from c2f.stages.imaging.arrays import size_of
 from c2f.stages.imaging.warping import NEXT, PREVIOUS, camera_field, field, length
-from c2f.stages.regions import ODDS
 
 YELLOW, GREEN, RED, GREY = (255, 225, 40), (40, 220, 90), (240, 50, 50), (150, 150, 150)
 WARM = [RED, (255, 150, 0), (255, 70, 220), YELLOW, (255, 170, 170)]

@@ -1,1 +1,1 @@
-"""What a stage is given, and what it declares."""
+"""What a stage is given, what it declares, and how to read the products of other stages."""

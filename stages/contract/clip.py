@@ -1,4 +1,7 @@
-"""What a stage may ask to know about the clip that it is computing."""
+"""The clip, or run of consecutive frames, that one call of a stage computes.
+
+A stage's inputs hold the clip's own frames and a margin of other frames on either side.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,19 +18,19 @@ type Pictures = Callable[[Size], Iterator[Bytes]]
 @dataclass(frozen=True)
 class Clip:
     frames: range
-    """The source's numbers of the frames in the stage's inputs, margins included."""
+    """The video's frame numbers for the stage's inputs, margins included."""
     own: slice
-    """Where the clip's own frames lie among them. The stage returns only these."""
+    """Where the clip's own frames lie in the inputs. The stage returns only these."""
     table: int
     """Where the clip's own table lies in an input that has one table per clip."""
     times: NDArray[np.float64]
-    """The seconds at which `frames` appear."""
+    """The time of each of `frames`, in seconds."""
     rate: float
-    """The video's frames a second."""
+    """The video's frame rate, in frames a second."""
     size: Size
     """The video's displayed width and height."""
     step: int = 1
-    """-1 in a backward scan."""
+    """The direction in which to go through the frames: -1 in a backward scan, else 1."""
 
     @property
     def indices(self) -> range:

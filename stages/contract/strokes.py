@@ -23,18 +23,19 @@ class Stroke(Parameters):
 
 
 class Correction(Parameters):
-    """One step that can be undone."""
+    """What a user drew on one frame in one step, which is undone as a whole."""
 
     frame: int = Field(ge=0)
     strokes: tuple[Stroke, ...] = ()
     mask: str = Field(default="", pattern=r"^[0-9 ]*$")
-    """A whole frame as lengths of runs along the rows, background first."""
+    """A mask for the whole frame as `run_lengths` writes it, or "" if there is none."""
     first: int = 0
     last: int | None = None
-    """The frames that it may spread to: its shot. None runs to the video's end."""
+    """The first and last frames of its shot, which it may spread to. None is the video's end."""
 
 
 def run_lengths(mask: Bools) -> str:
+    """The lengths of the runs of background and of subject in turn, reading row after row."""
     changes = np.flatnonzero(np.diff(mask.ravel(), prepend=False))
     return " ".join(map(str, np.diff(changes, prepend=0, append=mask.size)))
 

@@ -1,4 +1,4 @@
-"""Cut a picture in two where that costs least."""
+"""Split a picture into subject and background by a minimum cut."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from c2f.stages.contract.types import Bools, Bytes, Floats
 
 UNITS = 128
-"""Whole capacities for a cost of 1."""
+"""The solver needs whole numbers, so costs are multiplied by this and rounded down."""
 CERTAIN = np.float32(1e5)
 """Log-odds that no boundary can outweigh."""
 

@@ -9,24 +9,28 @@ import numpy as np
 from c2f.stages.contract.types import Bools, Bytes, Floats, Indices
 
 UPPER = np.triu_indices(4)
+"""The ten pairs that can be made from 1, r, g and b."""
 VARIANCE_FLOOR = 4 / 128**2
+"""Added to each channel's variance, so that a flat colour still has a Gaussian."""
+TERMS = 10
 
 
 def samples(picture: Bytes, where: Bools, count: int | None = None) -> Floats:
     """Some of a picture's colours: all in `where`, or about `count` of them.
 
-    Returns (10, N): the products of pairs from 1, r, g, b, in which a log-Gaussian is linear.
+    Returns (10, N): for each colour, the products of all pairs from 1, r, g and b. A Gaussian's
+    log-density is a weighted sum of these terms, so one matrix product evaluates a mixture.
     """
     at = np.flatnonzero(where)
     if count:
         colours = picture[np.divmod(at[:: len(at) // count + 1], where.shape[1])]
     else:
         colours = picture.reshape(-1, 3).take(at, axis=0)
-    terms = np.empty((10, len(colours)), np.float32)
+    terms = np.empty((TERMS, len(colours)), np.float32)
     terms[0] = 1
     np.multiply(colours.T, np.float32(1 / 128), out=terms[1:4])
     terms[1:4] -= 1
-    for row in range(4, 10):
+    for row in range(4, TERMS):
         np.multiply(terms[UPPER[0][row]], terms[UPPER[1][row]], out=terms[row])
     return terms
 
@@ -34,7 +38,7 @@ def samples(picture: Bytes, where: Bools, count: int | None = None) -> Floats:
 @dataclass(frozen=True)
 class Mixture:
     coefficients: Floats
-    """(K, 10), of the monomials in each component's weighted log-density."""
+    """(K, 10): for each Gaussian, the factors of the terms in its weighted log-density."""
 
     @classmethod
     def start(cls, terms: Floats, components: int) -> Self:
@@ -65,12 +69,12 @@ class Mixture:
 
     def padded(self, components: int) -> Floats:
         """The coefficients of the same mixture with components of no weight added."""
-        unused = np.zeros((components - len(self.coefficients), 10), np.float32)
+        unused = np.zeros((components - len(self.coefficients), TERMS), np.float32)
         unused[:, 0] = -1e9
         return np.vstack([self.coefficients, unused])
 
     def log_density(self, terms: Floats) -> Floats:
-        """Up to a constant."""
+        """The logarithm of the mixture's density at each sample, plus a constant."""
         each = self.coefficients @ terms
         largest = each.max(axis=0)
         each -= largest

@@ -1,6 +1,7 @@
 """Find the thing that a stroke was drawn on, and find it again in another frame.
 
-A selection lies within a domain: the automatic mask for a drop, the rest for a keep.
+A selection stays within its domain, which is the part of the frame that the stroke could change:
+the automatic mask for a stroke that drops, and the rest of the frame for one that keeps.
 """
 
 from dataclasses import dataclass
@@ -12,31 +13,42 @@ import numpy as np
 from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Labels
 from c2f.stages.cuts.graph_cut import CERTAIN, boundary_costs, cut
 from c2f.stages.cuts.mixtures import Mixture, samples
-from c2f.stages.imaging.arrays import around, distance_to, overlap, pieces
+from c2f.stages.imaging.arrays import around, distance_to, overlap, touching
 
 COMPONENTS, SAMPLES, ROUNDS = 5, 1500, 4
+"""Gaussians in a colour model, pixels that it is fitted to, and rounds of fitting and cutting."""
 SMOOTHNESS, STIFFNESS = 2, 0.15
+"""The cost of a selection's outline, as in the parameters of `grabcut`."""
 COLOUR_LIMIT = 3
+"""The most log-odds that colour may give a pixel."""
 NEAR, MOST_NEAR = 2.5, 12
-"""A pixel is more likely selected than not within this many brush radii, or at most pixels."""
-FINE, HAIRLINE = 2, 1
-"""Brush radii that are meant for details, and for lines with nothing around them to select."""
+"""A stroke reaches this many brush radii beyond itself, but at most this many pixels. Pixels
+further off are selected only if their colour speaks for it."""
+FINE = 2
+"""A brush of a smaller radius is meant for details, and never selects a whole object."""
+HAIRLINE = 1
+"""A brush of at most this radius selects only what it paints."""
 CLICK = 3
+"""A click counts as a brush of at least this radius."""
 APART = 0.25
 """The share of the mask that must lie elsewhere for a piece of it to be a subject of its own."""
 RADII = 8 * 1.4 ** np.arange(9)
+"""The distances from a stroke, in pixels, within which a whole object is sought in turn."""
 
 type Colours = tuple[Mixture, Mixture]
-"""Of the selection, and of the rest of its domain."""
+"""The colour models of a selection, and of the rest of its domain."""
 
 
 @dataclass(frozen=True)
 class Canvas:
+    """One frame, and the domain within which to select."""
+
     picture: Bytes
     supervoxels: Labels
     domain: Bools
 
     def colours(self, region: Bools, rest: Bools) -> Colours | None:
+        """Fit a colour model to each of two areas, unless one is empty."""
         if not (region.any() and rest.any()):
             return None
         sides = (samples(self.picture, side, SAMPLES) for side in (region, rest))
@@ -59,27 +71,28 @@ class Canvas:
         return region
 
 
-def separate_subject(scene: Canvas, stroke: Bools) -> Bools | None:
+def separate_subject(canvas: Canvas, stroke: Bools) -> Bools | None:
     """The pieces of the mask whose middle the stroke is on, if other subjects lie apart."""
-    touched = touching(scene.domain, stroke)
+    touched = touching(canvas.domain, stroke)
     depth = distance_to(~touched)
     is_in_middle = touched.any() and depth[stroke].max() > depth.max() / 2
-    is_one_of_several = (scene.domain & ~touched).sum() > APART * scene.domain.sum()
+    is_one_of_several = (canvas.domain & ~touched).sum() > APART * canvas.domain.sum()
     return touched if is_in_middle and is_one_of_several else None
 
 
-def separate_object(scene: Canvas, stroke: Bools) -> Bools | None:
+def separate_object(canvas: Canvas, stroke: Bools) -> Bools | None:
     """The largest thing under the stroke that stands out from its surroundings, if any does.
 
-    GrabCut starts from ever larger discs. An object comes out the same from two in a row.
+    GrabCut is run within ever larger discs around the stroke. Its result is taken for an object
+    if two discs in a row give nearly the same one, and it reaches the rim of neither.
     """
     distance = distance_to(stroke)
-    if (distance[~scene.domain] < 3).any() or _radius(stroke) < FINE:
+    if (distance[~canvas.domain] < 3).any() or _radius(stroke) < FINE:
         return None
     found = []
     for radius in RADII:
         prior = np.where(distance < radius, np.float32(0), -CERTAIN)
-        region = _grown(scene, stroke, distance < radius, prior, distance < 1.5 * radius)
+        region = _grown(canvas, stroke, distance < radius, prior, distance < 1.5 * radius)
         found.append((region, distance[region].max() < radius - 2))
     stable = [
         second
@@ -89,41 +102,39 @@ def separate_object(scene: Canvas, stroke: Bools) -> Bools | None:
     return stable[-1] if stable and stable[-1].sum() > 2 * stroke.sum() else None
 
 
-def part(scene: Canvas, stroke: Bools, barred: Bools) -> Bools:
+def part(canvas: Canvas, stroke: Bools, barred: Bools) -> Bools:
     """Grow a stroke over what is joined to it and coloured like it, but not into `barred`."""
     if _radius(stroke) <= HAIRLINE:
         return stroke
     distance = distance_to(stroke) / min(NEAR * _radius(stroke), MOST_NEAR)
     prior = np.interp(distance, [0, 1, 2, 5], [0.6, -0.6, -1.3, -2]).astype(np.float32)
     prior[barred] = -CERTAIN
-    return _grown(scene, stroke, stroke, prior, scene.domain, unknown=distance <= 1)
-
-
-def touching(mask: Bools, seeds: Bools) -> Bools:
-    piece = pieces(mask)
-    return np.isin(piece, piece[seeds & mask])
+    return _grown(canvas, stroke, stroke, prior, canvas.domain, unknown=distance <= 1)
 
 
 def _radius(stroke: Bools) -> float:
-    """A user picks a brush to suit the thing. A click, however small, says nothing of its size."""
+    """The radius of the brush, which hints at the size of what the user means to select."""
     radius = float(np.percentile(distance_to(~stroke)[stroke], 90))
     return max(radius, CLICK) if np.ptp(np.argwhere(stroke), axis=0).max() <= 2 * CLICK else radius
 
 
 def _grown(
-    scene: Canvas,
+    canvas: Canvas,
     stroke: Bools,
     start: Bools,
     prior: Floats,
     within: Bools,
     unknown: Bools | None = None,
 ) -> Bools:
-    """GrabCut from `start`. At first the `unknown` pixels teach neither colour model."""
-    prior, region = np.where(stroke, CERTAIN, prior), (start & scene.domain) | stroke
+    """Run GrabCut from `start` inside `within`, keeping what stays joined to the stroke.
+
+    In the first round, the `unknown` pixels are left out of the background's colour model.
+    """
+    prior, region = np.where(stroke, CERTAIN, prior), (start & canvas.domain) | stroke
     excluded, box = region if unknown is None else unknown, around(within, 1)
     for _ in range(ROUNDS):
-        colours = scene.colours(region, scene.domain & within & ~excluded)
+        colours = canvas.colours(region, canvas.domain & within & ~excluded)
         if not (colours and box):
             break
-        excluded = region = touching(scene.cut(box, prior[box], colours, 0.6), stroke) | stroke
+        excluded = region = touching(canvas.cut(box, prior[box], colours, 0.6), stroke) | stroke
     return region

@@ -5,7 +5,9 @@ import numpy as np
 from c2f.stages.contract.types import Bools, Box, Bytes
 
 BLACK = 20
+"""The brightest grey level that a bar may have."""
 SOFT_EDGE = 2
+"""Pixels of the picture that scaling and compression mix with a bar."""
 
 
 def picture_box(grey: Bytes) -> Box:
@@ -15,7 +17,10 @@ def picture_box(grey: Bytes) -> Box:
 
 
 def _between_bars(is_lit: Bools) -> slice:
-    """A bar ends in a straight edge. The dark around a subject on a stage does not."""
+    """The rows between any bars at the top and bottom.
+
+    Dark rows are a bar only if they end in a straight edge, as a dark background does not.
+    """
     whole, lit = slice(0, len(is_lit)), is_lit.sum(axis=1)
     rows = np.flatnonzero(lit)
     if len(rows) < len(lit) / 4:

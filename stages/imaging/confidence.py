@@ -7,14 +7,16 @@ from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
 from c2f.stages.imaging.arrays import overlap, size_of
 from c2f.stages.imaging.warping import NEXT, PREVIOUS, fetched, field, halved, resized
 
-AROUND = np.ones((9, 9), np.uint8)
+RIM = np.ones((9, 9), np.uint8)
+"""The evidence is compared within four pixels on either side of the outline."""
 
 
-def confidence(masks: Bools, chances: Bytes, flow: Flow, own: list[int]) -> Floats:
-    """From 0 to 1 for the `own` frames of a shot. `chances` is the evidence that the cut had.
+def confidence(masks: Bools, chances: Bytes, flow: Flow, own: range) -> Floats:
+    """A confidence from 0 to 1 for each of the `own` frames among one shot's masks.
 
-    A mask is trusted if the cut changed little, the evidence drops sharply at its outline, and
-    the neighbouring frames' masks move onto it.
+    `chances` holds the probabilities that the masks were cut from. A mask is trusted if it is
+    close to those, they drop sharply at its outline, and the flow moves the neighbouring frames'
+    masks onto it.
     """
     size = halved(size_of(masks[0]))
     small = [resized(mask * np.uint8(255), size) for mask in masks]
@@ -31,7 +33,8 @@ def confidence(masks: Bools, chances: Bytes, flow: Flow, own: list[int]) -> Floa
 
 
 def _sharpness(mask: Bytes, chances: Bytes) -> float:
-    rims = cv2.subtract(mask, cv2.erode(mask, AROUND)), cv2.subtract(cv2.dilate(mask, AROUND), mask)
+    """How much higher the probabilities are just inside the outline than just outside, up to 1."""
+    rims = cv2.subtract(mask, cv2.erode(mask, RIM)), cv2.subtract(cv2.dilate(mask, RIM), mask)
     if not cv2.hasNonZero(rims[0]):
         return 1
     inside, outside = (cv2.mean(chances, rim)[0] for rim in rims)

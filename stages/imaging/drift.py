@@ -1,4 +1,4 @@
-"""How tracked points move against the camera, whose motion most of them show."""
+"""How tracked points move against the camera. Most are taken to lie on the background."""
 
 import cv2
 import numpy as np

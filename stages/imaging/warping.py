@@ -11,7 +11,9 @@ from c2f.stages.contract.types import Bytes, Floats, Flow, Size
 from c2f.stages.imaging.arrays import size_of
 
 NEXT, PREVIOUS = 0, 1
+"""The two directions of a frame's flow: to the next frame, and to the previous one."""
 STEPS_A_PIXEL = 32
+"""Flow is stored as whole numbers, of which this many make one pixel of the working size."""
 
 
 def halved(size: Size) -> Size:
@@ -19,20 +21,25 @@ def halved(size: Size) -> Size:
 
 
 def resized(picture: NDArray[Any], size: Size) -> NDArray[Any]:
-    """Averaged when it shrinks, interpolated when it grows."""
+    """The picture at `size`: averaged when it shrinks, and interpolated when it grows."""
     if size_of(picture) == size:
         return picture
     how = cv2.INTER_AREA if size[0] < picture.shape[1] else cv2.INTER_LINEAR
     return cv2.resize(picture, size, interpolation=how)
 
 
+def grey_at(frame: Bytes, size: Size) -> Bytes:
+    """An RGB frame in grey, at `size`."""
+    return resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size)
+
+
 def field(stored: Flow, size: Size, scale: float = 1) -> Floats:
-    """One frame's flow one way, on a grid of `size`, in working pixels times `scale`."""
+    """One frame's flow in one direction, on a grid of `size`, in working pixels times `scale`."""
     return resized(stored * np.float32(scale / STEPS_A_PIXEL), size)
 
 
 def camera_field(coefficients: Floats, size: Size, scale: float = 1) -> Floats:
-    """The same for the camera's flow."""
+    """The flow that the camera's motion alone would cause, in the same form as `field`."""
     return quadratic_terms(size) @ (coefficients * np.float32(scale))
 
 
@@ -54,12 +61,12 @@ def quadratic_terms(size: Size) -> Floats:
 
 
 def fetched(other: NDArray[Any], towards: Floats) -> NDArray[Any]:
-    """Another frame's picture as seen from the frame whose flow `towards` it is given."""
+    """Warp another frame's picture onto this frame, given this frame's flow `towards` it."""
     return sampled(other, towards, cv2.WARP_RELATIVE_MAP)
 
 
 def sampled(picture: NDArray[Any], places: Floats, flags: int = 0) -> NDArray[Any]:
-    """A picture at (x, y) `places`. Beyond its edges, those go on."""
+    """A picture's values at (x, y) `places`. A place outside it gets the nearest edge's value."""
     how, edges = cv2.INTER_LINEAR | flags, cv2.BORDER_REPLICATE
     return cv2.remap(picture, places, None, how, borderMode=edges)
 
@@ -71,4 +78,5 @@ def agreement(first: Bytes, second: Bytes) -> Floats:
 
 
 def length(vectors: Floats) -> Floats:
+    """The length of each (x, y) along the last axis."""
     return np.abs(np.ascontiguousarray(vectors).view(np.complex64)[..., 0])

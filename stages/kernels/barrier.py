@@ -29,7 +29,7 @@ def barrier_distance(plane: NDArray[np.uint8] | Floats, handicap: Floats | None 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _sweep(values: Floats, low: Floats, high: Floats) -> None:
-    """Down and up again. A whole row depends only on the one before, so it vectorises."""
+    """Extend the best paths down the rows, then up. A row reads only the last, so it vectorises."""
     height, width = values.shape
     for count in range(1, 2 * height - 1):
         y = count if count < height else 2 * height - 2 - count

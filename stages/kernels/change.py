@@ -15,8 +15,9 @@ WEIGHTS = np.linspace(0, 1, 256, dtype=np.float32) ** 2 + np.float32(0.01)
 def add_view(frame: Bytes, view: Bytes, sums: Floats) -> None:
     """Add a view's weighted log-difference from an (H, W, 3) frame, and its weight, to `sums`.
 
-    view: (H, W, 4), whose last channel says how surely it shows the background. What lies
-    outside the view's range around a pixel counts four times, for no slip in aligning explains it.
+    view: (H, W, 4), whose last channel says how surely it shows the background. The part of a
+    difference that lies outside the view's 3x3 range of colours counts four times, since a small
+    error in aligning the view cannot explain it.
     sums: (2, H, W).
     """
     square = np.ones((3, 3), np.uint8)

@@ -1,4 +1,4 @@
-"""Per-pixel loops of matting. Pictures are (H, W, 3), and a grid has a cell per `cell` pixels."""
+"""Per-pixel loops of matting. Pictures are (H, W, 3), and a grid's cells are `cell` pixels wide."""
 
 import numpy as np
 from numba import njit

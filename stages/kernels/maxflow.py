@@ -8,7 +8,7 @@ type Ints = NDArray[np.int32]
 type Small = NDArray[np.int8]
 
 DIRECTIONS = ((1, 0), (0, 1), (1, 1), (-1, 1))
-"""(dx, dy) of the links. Arc d leads that way, and arc d ^ 4 back."""
+"""(dx, dy) to four of a pixel's neighbours. Arc number d leads there, and arc d ^ 4 leads back."""
 
 SOURCE, SINK, FREE = 1, -1, 0
 ROOT, ORPHAN = 8, 9
@@ -36,7 +36,11 @@ def minimum_cut(pull: Ints, links: Ints) -> NDArray[np.bool_]:
 
 @kernel
 def _connect(links: Ints, steps: Ints, excess: Ints, capacity: Ints, side: Small) -> None:
-    """Fill in the arcs. A pixel pulled harder than all its links is settled, and leaves them."""
+    """Fill in the arcs' capacities.
+
+    A pixel whose pull exceeds the sum of its links is settled at once. Its links are removed, and
+    become pulls on its neighbours.
+    """
     _, height, width = links.shape
     for d in range(4):
         dx, dy = DIRECTIONS[d]

@@ -25,7 +25,7 @@ def add_frame(
 def random_forest(features: Floats, trees: int, leaf: int) -> Ints:
     """Split (N, up to FEATURES) points at random into groups of at most `leaf` near ones.
 
-    Each split is halfway between two of the points. Returns (trees, N) group numbers.
+    Each split is halfway between two random points. Returns (trees, N) group numbers.
     """
     points = np.zeros((len(features), FEATURES), np.float32)
     points[:, : features.shape[1]] = features

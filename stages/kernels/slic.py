@@ -50,7 +50,7 @@ def slic(
 
 @kernel
 def _average(features: Features, labels: Labels, centres: Floats) -> None:
-    """Every other row and column is enough for a mean."""
+    """Move each centre to the mean of its voxels, reading only every other row and column."""
     sums = np.zeros((len(centres), 9))
     for t in range(labels.shape[0]):
         for y in range(t % 2, labels.shape[1], 2):
@@ -79,6 +79,7 @@ def _assign(
     row_step: int,
     labels: Labels,
 ) -> None:
+    """Give each voxel to the nearest centre whose search region holds it."""
     frames, height, width = labels.shape
     nearest = np.empty((height, width), np.float32)
     wz, wl, wa, wb, wu, wv = weights[0], weights[1], weights[2], weights[3], weights[4], weights[5]

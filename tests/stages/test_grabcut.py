@@ -6,10 +6,11 @@ from scipy.stats import multivariate_normal
 
 from c2f.demo.scenes import Pose, Scene, Subject
 from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.trimap import BACKGROUND, FOREGROUND, UNDETERMINED
 from c2f.stages.cuts.mixtures import VARIANCE_FLOOR, Mixture, samples
 from c2f.stages.grabcut import GrabcutParams, grabcut
 from c2f.stages.imaging.arrays import distance_to, overlap
-from c2f.stages.trimap import BACKGROUND, FOREGROUND, UNDETERMINED, TrimapParams, trimap
+from c2f.stages.trimap import TrimapParams, trimap
 
 
 def cut_one(picture, labels, chances=None, **params):
