@@ -15,7 +15,7 @@ from playwright.sync_api import Page, sync_playwright
 import c2f
 
 HELPERS = """async () => {
-    const { store, watch, change, seek, edit } = await import("./store.js");
+    const { store, watch, change, seek, edit, isFresh } = await import("./store.js");
     let listener = () => {};
     watch(["shown"], () => listener());
     /** Milliseconds from an action until a picture arrives of which `holds` is true. */
@@ -28,10 +28,15 @@ HELPERS = """async () => {
         () => seek(frame),
         (shown) => shown.frame === frame && (!sharp || shown.quality === "full"),
     );
-    window.timeStroke = (stroke) => timed(
-        () => edit("correct", () => ({ strokes: [stroke] })),
-        () => store.server.corrections.length,
-    );
+    window.timeStroke = async (stroke) => {
+        const started = performance.now();
+        const painted = await timed(
+            () => edit("correct", () => ({ strokes: [stroke] })),
+            () => store.server.corrections.length,
+        );
+        if (!isFresh(store.frame)) await timed(() => {}, (shown) => isFresh(shown.frame));
+        return [painted, performance.now() - started];
+    };
     window.framesPlayed = async (seconds) => {
         let count = 0;
         listener = () => count++;
@@ -69,7 +74,8 @@ def measure(page: Page, frames: range, point: list[int]) -> None:
         page.keyboard.press("Control+z")
         page.wait_for_selector("#undo:disabled")
         page.wait_for_selector("#status[data-status=saved]", timeout=0)
-    report("stroke to new mask", times)
+    report("stroke to its pixels in the mask", [painted for painted, _ in times])
+    report("stroke to all that it selects", [selected for _, selected in times])
 
 
 def main(video: str, out: str, point: str) -> None:

@@ -10,7 +10,7 @@ from pydantic import Field
 from c2f.stages.contract.clip import Clip, Pictures
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
-from c2f.stages.contract.strokes import DROP, KEEP, Correction, paint
+from c2f.stages.contract.strokes import Correction, paint_over
 from c2f.stages.contract.types import Bytes, Floats
 
 
@@ -54,9 +54,7 @@ def masks(
     for t, full in enumerate(video(clip.size) if grabcut.any() else ()):
         found[t] = upsample(grabcut[t], frames[t], full, params.spread, params.tolerance)
     for frame in {each.frame for each in corrections}:
-        painted = paint(corrections, frame, clip.size, clip.size)
-        mask = found[clip.frames.index(frame)]
-        mask[painted == KEEP], mask[painted == DROP] = 255, 0
+        paint_over(found[clip.frames.index(frame)], corrections, frame)
     return {"data": found, "confidence": confidence}
 
 

@@ -50,26 +50,25 @@ def show(
 
 
 def _parameters(stage: Stage) -> dict[str, dict[str, object]]:
-    schema, values = stage.params.model_json_schema(by_alias=False), stage.values()
+    from c2f.workflows.schema import field_schemas
+
+    values = stage.values()
     return {
         key: {
             "value": values.get(key),
-            "range": _range(field, schema.get("$defs", {})),
+            "range": _range(field),
             "meaning": field.get("description", ""),
         }
-        for key, field in schema["properties"].items()
+        for key, field in field_schemas(type(stage.params)).items()
     }
 
 
-def _range(field: dict[str, Any], definitions: dict[str, Any]) -> str:
+def _range(field: dict[str, Any]) -> str:
     """The values that a field of a JSON schema allows."""
     from c2f.results.record import value_text
 
-    if "$ref" in field:
-        return _range(definitions[field["$ref"].rpartition("/")[2]], definitions)
     if "anyOf" in field:
-        kinds = (each for each in field["anyOf"] if each.get("type") != "null")
-        return " or ".join(_range(each, definitions) for each in kinds)
+        return " or ".join(map(_range, field["anyOf"]))
     if "enum" in field or field.get("type") == "boolean":
         return ", ".join(map(value_text, field.get("enum", [True, False])))
     if {"minimum", "maximum"} <= field.keys():

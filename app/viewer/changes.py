@@ -10,6 +10,8 @@ log = logging.getLogger(__name__)
 
 
 class Changes:
+    """A counter that goes up with each change, and that requests can wait on."""
+
     def __init__(self) -> None:
         self.revision = 0
         self._condition = Condition()
@@ -20,13 +22,13 @@ class Changes:
             self._condition.notify_all()
 
     def wait(self, seen: int, seconds: float) -> bool:
-        """Whether a revision other than `seen` came in time."""
+        """Wait for a revision other than `seen`, and say whether one came in time."""
         with self._condition:
             return self._condition.wait_for(lambda: self.revision != seen, seconds)
 
 
 def message_for(error: Exception) -> str:
-    """A line for the page. What may be a bug also goes to the terminal."""
+    """One line for the page to show. An unexpected error is also logged in full."""
     if isinstance(error, (*BAD_INPUT, OSError)):
         return str(error)
     if isinstance(error, DamagedClip):

@@ -6,22 +6,17 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter
 
 from c2f.errors import InputError
+from c2f.workflows.schema import Schema, field_schemas
 from c2f.workflows.workflow import Workflow
 
-type Control = dict[str, Any]
 
-
-def controls(model: type[BaseModel]) -> dict[str, Control]:
-    """Each field's JSON schema, with optional values and enumerations spelt out in place."""
-    schema = model.model_json_schema(by_alias=False)
-    flat = {}
-    for name, spec in schema["properties"].items():
-        choices = [each for each in spec.get("anyOf", []) if each.get("type") != "null"]
-        inner = choices[0] if len(choices) == 1 else spec
-        referred = schema.get("$defs", {}).get(inner.get("$ref", "").rpartition("/")[2], {})
+def controls(model: type[BaseModel]) -> dict[str, Schema]:
+    """Each field's JSON schema. A field that can hold a path anywhere within it is read-only."""
+    fields = field_schemas(model)
+    for name, control in fields.items():
         whole = TypeAdapter[Any](model.model_fields[name].annotation or Any).json_schema()
-        flat[name] = referred | inner | spec | {"readOnly": _names_a_path(whole)}
-    return flat
+        control["readOnly"] = _names_a_path(whole)
+    return fields
 
 
 def stage_controls(workflow: Workflow) -> list[dict[str, Any]]:
@@ -37,7 +32,7 @@ def stage_controls(workflow: Workflow) -> list[dict[str, Any]]:
 
 
 def refuse_paths(workflow: Workflow, settings: Iterable[str]) -> None:
-    """The page may reach no file but the video and the result folder."""
+    """Refuse to set a path, as the page may reach no file but the video and the result folder."""
     for setting in settings:
         name, _, key = setting.partition(".")
         if controls(type(workflow.stage(name).params)).get(key, {}).get("readOnly"):

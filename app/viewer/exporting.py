@@ -22,6 +22,8 @@ EXPORTS = "exports"
 
 
 class Order(Parameters):
+    """What the page asks to have exported."""
+
     kind: Literal["cutout", "composite"]
     format: Literal["mov", "mp4", "webm", "gif", "zip"]
     """A zip holds a sequence of PNGs."""
@@ -100,7 +102,7 @@ class Export:
 
 
 class Exports:
-    """One at a time."""
+    """Runs a session's exports, one at a time."""
 
     def __init__(self, session: Session, backgrounds: Backgrounds) -> None:
         self.latest: Export | None = None

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-# Any port, so that a tunnel works. A rebound domain name gives itself away by the name.
+# Any port is allowed, so that a tunnel works. Other names are not, which stops DNS rebinding.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -21,7 +21,7 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Guard:
-    """Serves `app` under `/<token>/`. A cookie would also go to the machine's other ports."""
+    """Serves `app` under `/<token>/`. A cookie would leak the token to other local ports."""
 
     app: ASGIApp
     token: str

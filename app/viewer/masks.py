@@ -9,11 +9,13 @@ from c2f.pipeline.errors import DamagedClip
 from c2f.pipeline.identity.digests import digest
 from c2f.results.result import Result
 from c2f.runs.job import Job
+from c2f.stages.contract.strokes import paint_over
 from c2f.stages.contract.types import Bytes
-from c2f.viewer.foresight import foresee
 
 
 class Masks:
+    """Reads each mask from the cache if its clip is newly computed, or else from the last run."""
+
     def __init__(self, job: Job, saved: Result | None) -> None:
         self.saved = saved
         """The run that is in the result folder."""
@@ -22,7 +24,7 @@ class Masks:
         self.confidence = np.full(len(job.video.frames), np.nan)
         self._first, self._clips = job.video.frames.start, job.graph.clips
         self._unsaved: dict[int, Result] = {}
-        self._foreseen: dict[int, Bytes] = {}
+        self._painted: dict[int, Bytes] = {}
         if saved:
             key = saved.stage("masks").key
             digests = job.graph.digests["masks"].values()
@@ -31,19 +33,20 @@ class Masks:
                 self.confidence[:] = saved.confidence
 
     def at(self, frame: int) -> Bytes | None:
-        if (foreseen := self._foreseen.get(frame)) is not None:
-            return foreseen
+        """The frame's mask, or None if it has none yet."""
+        if (painted := self._painted.get(frame)) is not None:
+            return painted
         if result := self._unsaved.get(self._clip_of(frame)):
             return result.at("masks", frame)
         return self.saved.mask(frame) if self.saved else None
 
-    def foresee(self, job: Job, frame: int) -> None:
-        """Show what the job's corrections make of this frame, until its clip is computed."""
-        clip = self._clip_of(frame)
-        earlier = self._unsaved.get(clip) or self.saved
+    def paint(self, job: Job, frame: int) -> None:
+        """Show the frame's mask with the job's strokes painted on, until its clip is computed."""
         with suppress(DamagedClip, *BAD_INPUT):  # The update mends these, or reports them.
-            if earlier and (mask := foresee(job, earlier, frame)) is not None:
-                self._foreseen[frame] = mask
+            if (mask := self.at(frame)) is not None:
+                clip, painted = self._clip_of(frame), mask.copy()
+                paint_over(painted, job.corrections, frame)
+                self._painted[frame] = painted
                 self.versions[clip] = digest([job.graph.digests["masks"][clip], frame])
 
     def adopt(self, job: Job, expected: Result) -> None:
@@ -55,11 +58,11 @@ class Masks:
             if version != self.versions[clip]:
                 self.confidence[self._clips.rows(clip)] = entry.read("confidence", clip)
             self._unsaved[clip], self.versions[clip] = expected, version
-        waiting = self._foreseen.items()
-        self._foreseen = {at: mask for at, mask in waiting if self._clip_of(at) not in arrived}
+        waiting = self._painted.items()
+        self._painted = {at: mask for at, mask in waiting if self._clip_of(at) not in arrived}
 
     def settle(self) -> None:
-        """Go back to the saved files, now that they are the newest. One is quicker than a clip."""
+        """Read the saved files again, now that they are the newest. They load faster than clips."""
         self._unsaved = {}
 
     def _clip_of(self, frame: int) -> int:

@@ -1,4 +1,4 @@
-"""What the page may ask for."""
+"""The HTTP requests that the page may make."""
 
 import mimetypes
 from pathlib import Path
@@ -22,7 +22,8 @@ from c2f.viewer.session import Session
 
 STATIC = Path(__file__).with_name("static")
 POLL_SECONDS = 0.5
-"""Also how long it takes to notice another program's changes, and to shut down."""
+"""How long a request for the state waits for a change. It is also how long it takes to notice
+another program's changes, and to shut down."""
 
 Frame = Annotated[int, Body(embed=True, ge=0, description="The frame on screen.")]
 
@@ -49,9 +50,13 @@ def create_app(session: Session, backgrounds: Backgrounds, exports: Exports) -> 
     def confidence() -> Response:
         return JSONResponse(state.confidence(session))
 
+    @app.get("/api/doubts")
+    def doubts() -> Response:
+        return JSONResponse(state.doubts(session))
+
     @app.post("/api/picture")
     def picture(wanted: Wanted) -> Response:
-        """202 comes with the plain frame, to show until the one that is wanted exists."""
+        """If the picture is still being computed, answer with the plain frame and status 202."""
         drawn = screen.draw(wanted)
         content, kind = encode(screen.source(wanted) if drawn is None else drawn)
         return Response(content, 202 if drawn is None else 200, media_type=kind)

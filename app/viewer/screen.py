@@ -23,8 +23,9 @@ type Quality = Literal["thumbnail", "draft", "playing", "full"]
 
 LONGEST_SIDE = {"thumbnail": 160, "draft": 960, "playing": 1920}
 FROM_THE_CACHE = "thumbnail", "draft"
-"""These need no decoding, so they are as quick backwards as forwards."""
+"""These qualities use the cached frames, so going backwards is as quick as going forwards."""
 PNG_PIXELS = 300_000
+"""Colour pictures with more pixels than this are sent as JPEG, which is quicker to encode."""
 JPEG = (
     *(cv2.IMWRITE_JPEG_QUALITY, 92),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
@@ -32,6 +33,8 @@ JPEG = (
 
 
 class Wanted(Parameters):
+    """The picture that the page asks for."""
+
     frame: int
     view: Literal["overlay", "source", "mask", "cutout", "composite", "stage"]
     stage: str = ""
@@ -45,7 +48,7 @@ class Screen:
     backgrounds: Backgrounds
 
     def draw(self, wanted: Wanted) -> Bytes | None:
-        """Grey or RGB, or None if that is still to be computed."""
+        """The picture in grey or RGB, or None if what it shows is still to be computed."""
         self.session.shown.row(wanted.frame)
         if wanted.view == "source":
             return self.source(wanted)
@@ -108,7 +111,7 @@ def encode(drawn: Bytes) -> tuple[bytes, str]:
 
 
 def _on_checks(cutout: Bytes) -> Bytes:
-    """Blended here, since a large PNG with alpha takes too long to encode."""
+    """Lay RGBA on a chequerboard. Sending the alpha to the page would need a slow, large PNG."""
     alpha = cv2.extractChannel(cutout, 3) / np.float32(255)
     colour = cv2.cvtColor(cutout, cv2.COLOR_RGBA2RGB)
     return np.asarray(cv2.blendLinear(colour, _checks(size_of(cutout)), alpha, 1 - alpha), np.uint8)

@@ -24,7 +24,7 @@ HOST = "127.0.0.1"
 @dataclass(frozen=True)
 class Viewer:
     url: str
-    """Includes the token."""
+    """The page's address, with its secret token."""
     session: Session
 
 

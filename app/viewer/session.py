@@ -29,7 +29,7 @@ class Session:
 
     job: Job
     shown: Result
-    """The last run, or what the job will give once there is an update."""
+    """The last run or, once an update has started, the result that it is computing."""
     masks: Masks
     update: Update | None
     undone: list[Correction]
@@ -37,6 +37,7 @@ class Session:
     """Whether the job would give other masks than those shown."""
     error: str | None
     _stamps: dict[Path, int | None]
+    """When each watched file last changed, to notice another program's changes."""
 
     def __init__(self, video: Path, out: Path | None, cache: Path | None, workers: int) -> None:
         self.changes, self.resources, self.lock = Changes(), Resources(workers), RLock()
@@ -48,11 +49,11 @@ class Session:
     def correct(self, correction: Correction) -> None:
         with self.lock:
             self.shown.row(correction.frame)
-            # Until the cuts are known, the correction is limited by none.
+            # If the cuts are not computed yet, the correction may spread through the whole video.
             with suppress(DamagedClip):
                 correction = within(self.shown.shot(correction.frame), self.job.video, correction)
             job = added(self.job, correction)
-            self.masks.foresee(job, correction.frame)
+            self.masks.paint(job, correction.frame)
             self._edit(job, correction.frame)
             self.undone.clear()
 
@@ -120,14 +121,14 @@ class Session:
         return bool(self.update and not self.update.ended.is_set())
 
     def fresh(self) -> list[bool]:
-        """For each clip, whether its masks are those asked for."""
+        """For each clip, whether its masks reflect the latest corrections and parameters."""
         digests = self.job.graph.digests["masks"].values()
         pairs = zip(self.masks.versions, digests, strict=True)
         return [version == digest or not self.update for version, digest in pairs]
 
     @contextmanager
     def saved_result(self) -> Iterator[Result]:
-        """The run in the result folder, which no update replaces meanwhile."""
+        """The run in the result folder. No update replaces it until the block ends."""
         with self.resources.saved_masks:
             if not self.masks.saved or (self.update and self.update.error):
                 raise InputError("The masks could not be computed. Fix that error first.")

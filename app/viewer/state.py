@@ -6,14 +6,14 @@ import numpy as np
 
 from c2f.corrections.editing import describe, usual_radius
 from c2f.render.settings import Cutout, Edge, Layer
-from c2f.results.result import DOUBTFUL
+from c2f.results.doubts import doubtful_stretches
 from c2f.viewer.controls import controls, stage_controls
 from c2f.viewer.export_choices import Look
 from c2f.viewer.session import Session
 
 
 def setup(session: Session) -> dict[str, Any]:
-    """What changes only when the session loads again."""
+    """The video and the workflow's parameters, which change only when the session loads again."""
     job, video = session.job, session.job.video
     return {
         "name": video.path.resolve().name,
@@ -24,7 +24,6 @@ def setup(session: Session) -> dict[str, Any]:
         "times": video.times(video.frames).round(4).tolist(),
         "clip": job.graph.clips.length,
         "radius": usual_radius(video.size),
-        "doubtful": DOUBTFUL,
         "workflow": job.workflow.base,
         "stages": stage_controls(job.workflow),
         "look": Look().model_dump(),
@@ -33,6 +32,7 @@ def setup(session: Session) -> dict[str, Any]:
 
 
 def state(session: Session) -> dict[str, Any]:
+    """The progress, the parameters' values and the corrections, which change with each edit."""
     with session.lock:
         revision, job, update = session.changes.revision, session.job, session.update
         left, clips = update.left if update else {}, len(job.graph.clips)
@@ -60,6 +60,17 @@ def state(session: Session) -> dict[str, Any]:
 
 
 def confidence(session: Session) -> list[float | None]:
-    """For each frame, or None where there is no mask yet."""
+    """The confidence in each frame's mask, or None where there is no mask yet."""
     values = session.masks.confidence.round(2)
     return [None if np.isnan(value) else value for value in values.tolist()]
+
+
+def doubts(session: Session) -> list[dict[str, int]]:
+    """Each doubtful stretch's first and last frame, and its least confident one."""
+    frames, values = session.job.video.frames, session.masks.confidence.copy()
+    found = []
+    for stretch in doubtful_stretches(values, frames):
+        within = values[frames.index(stretch[0]) :][: len(stretch)]
+        worst = stretch[np.nanargmin(within)]
+        found.append({"first": stretch[0], "last": stretch[-1], "worst": worst})
+    return found

@@ -15,7 +15,7 @@ from c2f.runs.runner import Runner
 from c2f.viewer.changes import message_for
 
 QUIET_SECONDS = 1.5
-"""Saving cannot be cancelled and would slow the next stroke, so it waits for a pause."""
+"""Saving cannot be cancelled and would slow the next stroke, so it waits this long for one."""
 
 type Status = Literal["computing", "saving", "saved", "failed"]
 
@@ -40,7 +40,7 @@ class Resources:
     saved_masks: Lock = field(default_factory=Lock)
     """Held while the result folder's masks are replaced or exported."""
     turns: Semaphore = field(default_factory=partial(Semaphore, 2))
-    """A running task cannot be stopped. An update may overtake one other, but not pile up."""
+    """At most two updates compute at once, since a cancelled one must finish its running tasks."""
 
 
 @dataclass(eq=False)

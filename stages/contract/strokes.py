@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from c2f.stages.contract.parameters import Parameters
-from c2f.stages.contract.types import Bools, Size
+from c2f.stages.contract.types import Bools, Bytes, Size
 
 KEEP, DROP = 1, -1
 
@@ -59,3 +59,10 @@ def paint(
             width = max(round(2 * stroke.radius * scale[0]), 1)
             cv2.polylines(canvas, [line], False, KEEP if stroke.kind == "keep" else DROP, width)
     return canvas
+
+
+def paint_over(mask: Bytes, corrections: Iterable[Correction], frame: int) -> None:
+    """Set the pixels that the corrections cover in a frame's mask, which has the displayed size."""
+    size = mask.shape[1], mask.shape[0]
+    painted = paint(corrections, frame, size, size)
+    mask[painted == KEEP], mask[painted == DROP] = 255, 0

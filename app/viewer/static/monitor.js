@@ -54,7 +54,7 @@ function rimmed(context, kind, width, rim) {
   Object.assign(context, { strokeStyle: colour(kind), lineWidth: width }).stroke();
 }
 
-/** Wet ink is as wide as the brush. Once the mask shows its effect, a thin line is left. */
+/** A stroke is "wet", and as wide as the brush, until the mask shows it. Then it is a thin line. */
 function paintCorrections(context, corrections, isWet, scale) {
   Object.assign(context, { globalAlpha: isWet ? 0.75 : 1, lineCap: "round", lineJoin: "round" });
   const here = [...corrections].filter(({ frame }) => frame === store.shown.frame);

@@ -33,8 +33,8 @@ function section({ name, controls, reruns }) {
   const title = element("span", { className: "name" }, name);
   const summary = element("summary", {}, title, note, progress, eye);
   const root = element("details", { name: "stage", className: fields.length ? "" : "bare" }, summary, body);
-  for (const type of ["pointerenter", "focusin"]) body.addEventListener(type, () => foresee(reruns));
-  for (const type of ["pointerleave", "focusout"]) body.addEventListener(type, () => foresee([]));
+  for (const type of ["pointerenter", "focusin"]) body.addEventListener(type, () => markReruns(reruns));
+  for (const type of ["pointerleave", "focusout"]) body.addEventListener(type, () => markReruns([]));
 
   function refresh() {
     const stage = store.server.stages[name];
@@ -65,7 +65,7 @@ function refreshAll() {
   $("#reruns").textContent = summarise();
 }
 
-function foresee(stages) {
+function markReruns(stages) {
   affected = stages;
   refreshAll();
 }

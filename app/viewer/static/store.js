@@ -17,6 +17,7 @@ export const last = video.first + video.times.length - 1;
 export const store = {
   server,
   confidence,
+  doubts: [],
   frame: clamp(Number(location.hash.slice(1)) || 0, video.first, last),
   /** The picture on screen, which may lag behind `frame`. */
   shown: null,

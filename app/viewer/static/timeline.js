@@ -12,7 +12,7 @@ const THUMBNAILS = 24;
 const thumbnails = [];
 
 const span = () => canvas.clientWidth - 2 * SIDE;
-/** Of the frame's start. */
+/** Where a frame starts on the canvas. */
 const xOf = (frame) => SIDE + ((frame - video.first) / count) * span();
 
 function clock(seconds, decimals) {
@@ -59,7 +59,9 @@ function paintConfidence(context) {
     const values = store.confidence.slice(from, Math.max(((x + 1) / span()) * count, from + 1));
     if (values.includes(null)) continue;
     const least = Math.min(...values);
-    const isDoubtful = least < video.doubtful;
+    const isDoubtful = store.doubts.some(
+      ({ first, last }) => first < video.first + from + values.length && last >= video.first + from,
+    );
     const strength = isFresh(video.first + from) ? 1 : 0.3;
     const y = top + (1 - least) * (height - 2);
     context.fillStyle = isDoubtful ? doubtful : sure;
@@ -82,7 +84,7 @@ function paintMarks(context) {
   }
 }
 
-/** It is an element of its own, so that playing repaints nothing here. */
+/** The playhead is an element of its own, so that playing repaints nothing here. */
 function placePlayhead() {
   $("#playhead").style.translate = `${Math.round(xOf(store.frame + 0.5))}px`;
 }
@@ -117,20 +119,7 @@ export function toCorrection(direction) {
   jump(store.server.corrections.map(({ frame }) => frame).filter(isInRange), direction);
 }
 
-/** The least confident frame of each doubtful stretch. */
-function doubts() {
-  const rows = [];
-  let isWithin = false;
-  store.confidence.forEach((value, row) => {
-    const isDoubtful = value !== null && value < video.doubtful;
-    if (isDoubtful && !isWithin) rows.push(row);
-    else if (isDoubtful && value < store.confidence[rows.at(-1)]) rows[rows.length - 1] = row;
-    isWithin = isDoubtful;
-  });
-  return rows.map((row) => video.first + row);
-}
-
-export const toDoubt = (direction) => jump(doubts(), direction);
+export const toDoubt = (direction) => jump(store.doubts.map(({ worst }) => worst), direction);
 export const togglePlaying = () => change({ isPlaying: !store.isPlaying });
 
 const loadThumbnails = oneAtATime(async () => {
@@ -140,7 +129,10 @@ const loadThumbnails = oneAtATime(async () => {
     repaint();
   }
 });
-const loadConfidence = oneAtATime(async () => change({ confidence: await json("confidence") }));
+const loadConfidence = oneAtATime(async () => {
+  const [confidence, doubts] = await Promise.all([json("confidence"), json("doubts")]);
+  change({ confidence, doubts });
+});
 
 Object.assign($("#frame"), { min: video.first, max: last });
 $("#frame").onchange = ({ target }) => {
@@ -169,7 +161,7 @@ watch(["frame", "confidence"], () => {
   const value = store.confidence[store.frame - video.first];
   $("#confidence").textContent = value === null ? "" : `Confidence ${Math.round(value * 100)}%`;
 });
-watch(["confidence"], () => ($("#doubt").disabled = !doubts().length));
+watch(["doubts"], () => ($("#doubt").disabled = !store.doubts.length));
 watch(["isPlaying"], () => {
   $("#play use").setAttribute("href", `icons.svg#${store.isPlaying ? "pause" : "play"}`);
 });

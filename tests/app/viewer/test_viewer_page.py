@@ -55,6 +55,14 @@ def wait_for_colour(page, at, colour):
     raise AssertionError(f"{at} never became {colour}")
 
 
+def test_next_doubt_visits_the_worst_frame_of_each_stretch(page, doubted):
+    with serving(doubted) as viewer:
+        page.goto(viewer.url)
+        for frame in "9", "25", "9":
+            page.locator("#doubt").click()
+            expect(page.locator("#frame")).to_have_value(frame, timeout=10_000)
+
+
 def test_scrub_draw_undo_tune_and_export(page, tmp_path):
     video, out = write_video(tmp_path / NAME), tmp_path / "result"
     screen, status, requests = page.locator("#screen"), page.locator("#status"), []

@@ -17,6 +17,7 @@ from PIL import Image
 import c2f
 from c2f.inspection.pictures import picture
 from c2f.pipeline.storage.store import Entry
+from c2f.stages.contract.strokes import KEEP, paint
 from c2f.viewer.server import serving
 
 FOLDER = Path("disc.c2f")
@@ -192,11 +193,32 @@ def test_a_stroke_shows_on_its_frame_before_its_clip_is_computed(page, request):
     gate = request.getfixturevalue("gate")
     state = page.api("correct", frame=3, strokes=[DOT])
     assert (state["fresh"][0], state["versions"][0] != before["versions"][0]) == (False, True)
-    foreseen = page.picture(3, "mask")
-    assert np.count_nonzero(foreseen != old) > 50
+    painted = page.picture(3, "mask")
+    is_covered = paint(c2f.list_corrections("disc.mp4"), 3, (96, 64), (96, 64)) == KEEP
+    assert is_covered.sum() > 25
+    assert not old[is_covered].any()
+    assert np.array_equal(painted, np.where(is_covered, 255, old))
     gate.set()
     page.settled()
-    assert np.array_equal(foreseen, c2f.load("disc.mp4").mask(3))
+    assert np.array_equal(page.picture(3, "mask"), c2f.load("disc.mp4").mask(3))
+    assert np.count_nonzero(page.picture(3, "mask") != old) > 50
+
+
+def test_undo_takes_a_stroke_off_the_frame_before_its_clip_is_computed(page, gate):
+    old = page.picture(3, "mask")
+    page.api("correct", frame=3, strokes=[DOT])
+    page.api("undo", frame=3, index=0)
+    page.until(lambda state: state["fresh"][0])
+    assert np.array_equal(page.picture(3, "mask"), old)
+
+
+def test_the_page_gets_the_doubtful_stretches_that_a_run_names(doubted):
+    assert c2f.load(doubted).doubtful() == [range(3, 10), range(25, 26)]
+    with opened(doubted) as page:
+        assert page.get("api/doubts").json() == [
+            {"first": 3, "last": 9, "worst": 9},
+            {"first": 25, "last": 25, "worst": 25},
+        ]
 
 
 def test_a_stroke_waits_only_for_the_clip_on_screen(finished, monkeypatch):
