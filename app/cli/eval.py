@@ -25,10 +25,15 @@ def evaluate(
     workflow: options.WorkflowOption = "default",
     settings: options.SetOption = None,
     sequences: Annotated[
-        list[str] | None, typer.Option(metavar="A,B", help="Score only these.", show_default="all")
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Score only these sequences.", show_default="the split's"),
     ] = None,
     split: Annotated[
-        str | None, typer.Option(help="The split of davis.", show_default="val, or the only one")
+        str | None,
+        typer.Option(
+            help="A split of davis. For segtrack, v1 (the paper's five sequences) or all.",
+            show_default="val or v1, if it is there",
+        ),
     ] = None,
     truth: Annotated[
         Path | None, typer.Option(help="For folders, the truth if it lies outside DIR.")
@@ -55,7 +60,7 @@ def evaluate(
     is_hopkins = benchmark == "hopkins155"
     computing = {"--to": to, "--corrections": corrections}
     unusable = {
-        **({} if benchmark == "davis" else {"--split": split}),
+        **({} if benchmark in ("davis", "segtrack") else {"--split": split}),
         **({} if benchmark == "folders" else {"--truth": truth}),
         **({**computing, "--masks": masks} if is_hopkins else {}),
         **({**computing, "--set": values, "--workflow": workflow != "default"} if masks else {}),
@@ -71,7 +76,7 @@ def evaluate(
 
         finders: dict[str, Callable[[], list[AnnotatedSequence]]] = {
             "davis": lambda: datasets.davis(folder, split),
-            "segtrack": lambda: datasets.segtrack(folder),
+            "segtrack": lambda: datasets.segtrack(folder, split or ("all" if names else None)),
             "folders": lambda: datasets.folders(folder, truth),
         }
         chosen = datasets.select(finders[benchmark](), names)

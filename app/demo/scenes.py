@@ -28,11 +28,12 @@ PHOTOGRAPHS = {
     "rocket": "rocket.jpg",  # SpaceX, public domain
 }
 TINTS = {"grass": (0.62, 0.95, 0.4)}
-"""For a photograph that is stored in grey."""
+"""Factors for R, G and B that give a colour to a photograph that is stored in grey."""
 RATE = 30
 BACKDROP = 1.35
-"""How many times the photograph overfills the frame. Beyond its edges it is mirrored."""
+"""The background is this many times as large as the frame. Beyond its edges it is mirrored."""
 NOISE_PATTERNS = 2**16
+"""Each frame's noise starts at one of this many places in one long run of random numbers."""
 
 
 class Pose(NamedTuple):
@@ -89,7 +90,7 @@ class Scene:
     frames: int = 60
     size: Size = (426, 240)
     noise: float = 1.5
-    """The sensor's, as a standard deviation in grey levels."""
+    """The standard deviation of the sensor's noise, in grey levels."""
 
     def __iter__(self) -> Iterator[Frame]:
         return map(self.frame, range(self.frames))
@@ -153,7 +154,7 @@ def _scaled(image: Bytes, factor: float) -> Bytes:
 
 
 def _cutout(subject: Subject, unit: int) -> Bytes:
-    """RGBA, with a clear rim."""
+    """The subject as an RGBA picture, which is transparent all round its edge."""
     width, height = (round(side * unit) + 4 for side in subject.size)
     image = _read(subject.photograph)
     image = _scaled(image, max(width / image.shape[1], height / image.shape[0]))

@@ -19,8 +19,8 @@ from c2f.results.result import Result
 from c2f.runs.computing import OnProgress
 from c2f.runs.job import AnyPath
 from c2f.runs.runner import run
-from c2f.scoring.measures import jaccard
 from c2f.stages.contract.types import Bytes
+from c2f.stages.imaging.arrays import overlap
 from c2f.workflows.workflow import Workflow
 
 VIDEO, RESULT, COMPOSITE, PICTURE = "cat.mp4", "cat.c2f", "cat-in-space.mp4", "cat-steps.jpg"
@@ -61,7 +61,7 @@ def show(
     result = run(folder / VIDEO, chosen, out=folder / RESULT, on_progress=on_progress)
     compose(result, folder / COMPOSITE, photograph(NEW_BACKGROUND), overwrite=True)
     Image.fromarray(_steps(result, SCENE.frames // 4)).save(folder / PICTURE, quality=88)
-    scores = (jaccard(result.mask(at) > 0, frame.truth) for at, frame in enumerate(SCENE))
+    scores = (overlap(result.mask(at) > 0, frame.truth) for at, frame in enumerate(SCENE))
     return Demo(result, fmean(scores))
 
 

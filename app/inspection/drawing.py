@@ -32,7 +32,7 @@ def blend(picture: Bytes, colours: Bytes, opacity: float) -> Bytes:
 
 
 def heat(picture: Bytes, levels: Bytes) -> Bytes:
-    """Levels of any size from dark (0) to bright (255), with the picture showing faintly."""
+    """A heat map from dark (0) to bright (255) over the faint picture, stretched to fit it."""
     fitted = cv2.resize(levels, size_of(picture), interpolation=cv2.INTER_NEAREST_EXACT)
     colours = cv2.cvtColor(cv2.applyColorMap(fitted, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
     return blend(picture, np.asarray(colours, np.uint8), 0.7)
@@ -61,7 +61,7 @@ def dots(canvas: Bytes, points: Floats, colour: Colour, radius: float) -> None:
 
 
 def trails(canvas: Bytes, paths: Floats, colour: Colour) -> None:
-    """Draw (N, T, 2) paths, without their NaN."""
+    """Draw (N, T, 2) paths as lines, skipping the points that are NaN."""
     lines = [_fixed_point(path) for path in paths]
     cv2.polylines(canvas, lines, False, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
 

@@ -22,7 +22,7 @@ COOL = [(60, 130, 255), GREEN, (70, 230, 240), (160, 140, 255), (190, 220, 190)]
 TRIMAP_GREYS = np.array([0, 255, 128], np.uint8)
 LONGEST_TRAIL = 30
 LEAST_FULL_SPEED = 2
-"""Pixels a frame. Without it, the noise in a still frame's flow would get full colour."""
+"""Flow slower than this many pixels a frame never gets full colour, so that noise stays pale."""
 
 
 def picture(result: Result, stage: str, frame: int) -> Bytes:
@@ -38,6 +38,8 @@ def picture(result: Result, stage: str, frame: int) -> Bytes:
 
 @dataclass(frozen=True)
 class View:
+    """One stage's product on one frame."""
+
     result: Result
     stage: str
     frame: int
@@ -50,7 +52,7 @@ class View:
         return self.result.at("frames", self.frame).copy()
 
     def upstream(self, product: str) -> View | None:
-        """The same frame of the input that is of this kind."""
+        """The same frame of whichever of the stage's inputs is this kind of product, if one is."""
         inputs = self.result.stage(self.stage).inputs
         name = next((each for each in inputs if self.result.stage(each).product == product), None)
         return View(self.result, name, self.frame) if name else None

@@ -8,12 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from c2f.errors import InputError
-from c2f.scoring.truth import list_images, pair, read_mask
+from c2f.scoring.truth import list_images, pair, read_mask, read_void
 from c2f.stages.contract.types import Bools
 from c2f.workflows.errors import unknown
 
 FRAME_FOLDERS = ("frames", "images", "jpegimages")
 TRUTH_FOLDERS = ("truth", "groundtruth", "annotations", "gt", "masks")
+SEGTRACK_V1 = frozenset({"birdfall", "cheetah", "girl", "monkeydog", "parachute"})
+"""The sequences of the first version that the paper scores. The second version has 14."""
 # SegTrack v2 added a second object to these, which the first version's truth lacks.
 SEGTRACK_V1_OBJECTS = {"cheetah": "1", "monkeydog": "1"}
 
@@ -37,7 +39,7 @@ class Annotated:
 
     @cached_property
     def truth_files(self) -> Mapping[int, list[Path]]:
-        """By frame number, for the annotated frames that count."""
+        """The mask files of each annotated frame that counts, by frame number."""
         objects = sorted(self.truth_folder.glob("[0-9]*/")) or [self.truth_folder]
         files: dict[int, list[Path]] = {}
         for folder in objects:
@@ -48,8 +50,12 @@ class Annotated:
         return {frame: files[frame] for frame in sorted(counted)}
 
     def truth(self, frame: int) -> Bools:
-        """All the objects together."""
+        """The frame's true mask, with all the objects together."""
         return np.asarray(np.any([read_mask(file) for file in self.truth_files[frame]], axis=0))
+
+    def void(self, frame: int) -> Bools:
+        """The pixels that are neither subject nor background, where any answer is right."""
+        return np.asarray(np.all([read_void(file) for file in self.truth_files[frame]], axis=0))
 
 
 def davis(folder: Path, split: str | None = None) -> list[Annotated]:
@@ -72,15 +78,26 @@ def davis(folder: Path, split: str | None = None) -> list[Annotated]:
     return [Annotated(name, frames / name, truth / name, scores_ends=False) for name in names]
 
 
-def segtrack(folder: Path) -> list[Annotated]:
-    """The sequences in SegTrack v2's layout, with the first version's truth where it differs."""
+def segtrack(folder: Path, split: str | None = None) -> list[Annotated]:
+    """The sequences in SegTrack v2's layout, with the first version's truth where it differs.
+
+    The split "v1" is the paper's five, and "all" is every sequence in the folder. The default is
+    "v1" if the folder has all five.
+    """
     frames, truth = folder / "JPEGImages", folder / "GroundTruth"
     _require(folder, "SegTrack", frames, truth)
+    if split not in (None, "v1", "all"):
+        raise unknown("--split", str(split), ["v1", "all"])
     sequences = []
     for each in _mirrored(frames, truth):
         first = each.truth_folder / SEGTRACK_V1_OBJECTS.get(each.name, "")
         sequences.append(Annotated(each.name, each.folder, first) if first.is_dir() else each)
-    return sequences
+    missing = SEGTRACK_V1 - {each.name for each in sequences}
+    if missing and split == "v1":
+        raise InputError(
+            f"{folder} lacks {', '.join(sorted(missing))}. Restore that, or pass --split all."
+        )
+    return sequences if missing or split == "all" else select(sequences, SEGTRACK_V1)
 
 
 def folders(folder: Path, truth: Path | None = None) -> list[Annotated]:
@@ -113,7 +130,7 @@ def select(sequences: Iterable[Annotated], names: Collection[str]) -> list[Annot
 
 
 def _mirrored(frames: Path, truth: Path) -> list[Annotated]:
-    """Each folder of images at or below `frames` that has a twin at or below `truth`."""
+    """Each folder of images at or below `frames` that has a namesake at or below `truth`."""
     found = []
     for folder in sorted(frames.glob("**/", recurse_symlinks=True)):
         twin = truth / folder.relative_to(frames)

@@ -78,10 +78,11 @@ class SequenceRun:
         return replace(self._reading(read), corrections=self.job.corrections)
 
     def corrected(self, scored: Score) -> SequenceRun:
-        """With one more stroke, on the worst frame."""
+        """The same run with one more stroke of the simulated user's, on the worst frame."""
         job, frame = self.job, scored.frames[scored.j.argmin()]
         mask, shot = self._reading(lambda result: (result.at("masks", frame), result.shot(frame)))
-        if not (stroke := stroke_for(mask > 0, self.sequence.truth(frame))):
+        known = (mask > 0) & ~self.sequence.void(frame)
+        if not (stroke := stroke_for(known, self.sequence.truth(frame))):
             return self
         new = within(shot, job.video, Correction(frame=frame, strokes=(stroke,)))
         return replace(self, job=replace(job, corrections=(*job.corrections, new)))
@@ -101,7 +102,7 @@ def _masks(result: Result) -> Iterator[tuple[int, Bools]]:
 
 
 def _check(sequence: Annotated, to: Path | None, overwrite: bool) -> None:
-    """Find what would go wrong after the long part, before it."""
+    """Refuse missing truth or an unusable `to` now, rather than after the masks are computed."""
     inputs = {file.parent.resolve() for files in sequence.truth_files.values() for file in files}
     if to is None:
         return

@@ -40,7 +40,7 @@ def score_hopkins(
             continue
         trajectories, truth = _read(path)
         motions = len(np.unique(truth))
-        # Untimed, to import and compile. Only libraries already loaded can be limited.
+        # Load and compile first, untimed. Threads can be limited only in loaded libraries.
         cluster(trajectories[: motions + 1], motions, params)
         with threadpool_limits(1):
             start = time.perf_counter()

@@ -1,4 +1,7 @@
-"""How close a mask is to the truth, by the measures of DAVIS (Perazzi et al., 2016)."""
+"""How close a mask is to the truth, by the measures of DAVIS (Perazzi et al., 2016).
+
+J, the intersection over union, is the stages' own `overlap`.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,13 +14,7 @@ from numpy.typing import NDArray
 from c2f.stages.contract.types import Bools
 
 BOUNDARY_TOLERANCE = 0.008
-"""Of the frame's diagonal."""
-
-
-def jaccard(mask: Bools, truth: Bools) -> float:
-    """J: the intersection over the union, and 1 if both are empty."""
-    union = np.count_nonzero(mask | truth)
-    return float(np.count_nonzero(mask & truth) / union) if union else 1.0
+"""Two outlines match where they are within this share of the frame's diagonal."""
 
 
 def wrong_pixels(mask: Bools, truth: Bools) -> int:

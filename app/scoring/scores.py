@@ -12,10 +12,11 @@ from c2f.errors import InputError
 from c2f.pipeline.execution.execute import Progress
 from c2f.runs.computing import OnProgress, worker_count
 from c2f.scoring.datasets import Annotated
-from c2f.scoring.measures import boundary_f, jaccard, wrong_pixels
+from c2f.scoring.measures import boundary_f, wrong_pixels
 from c2f.scoring.truth import pair, read_mask
 from c2f.stages.contract.strokes import Correction
 from c2f.stages.contract.types import Bools
+from c2f.stages.imaging.arrays import overlap
 
 type Values = NDArray[np.float64]
 
@@ -30,7 +31,7 @@ class Score:
     f: Values
     wrong_pixels: Values
     confidence: Values | None = None
-    """What c2f said of its own masks."""
+    """c2f's own confidence in each mask. Masks from another method have none."""
     corrections: tuple[Correction, ...] = ()
     """What the simulated user drew."""
 
@@ -49,7 +50,9 @@ def score(sequence: Annotated, masks: Iterable[tuple[int, Bools]]) -> Score:
                     sequence.truth_files[frame][0], *sizes
                 )
             )
-        rows[frame] = [measure(mask, truth) for measure in (jaccard, boundary_f, wrong_pixels)]
+        # As in DAVIS's own scorer, void pixels are cleared in the mask as they are in the truth.
+        known = mask & ~sequence.void(frame)
+        rows[frame] = [measure(known, truth) for measure in (overlap, boundary_f, wrong_pixels)]
     j, f, wrong = np.array(list(rows.values()), np.float64).T
     return Score(sequence.name, tuple(rows), j, f, wrong)
 
@@ -77,6 +80,7 @@ def score_saved(
 def on_all_cores[T](
     one: Callable[[T], Score], items: Sequence[T], workers: int | None, report: OnProgress | None
 ) -> list[Score]:
+    """Score each item on a pool of threads, and report the progress."""
     scores = []
     with ThreadPoolExecutor(worker_count(workers)) as pool:
         for each in pool.map(one, items):
@@ -87,7 +91,7 @@ def on_all_cores[T](
 
 
 def rank_correlation(scores: Iterable[Score]) -> float | None:
-    """Spearman's, of confidence with J over all frames. None if either is absent or constant."""
+    """Spearman's correlation of confidence with J, or None if either is absent or constant."""
     from scipy.stats import spearmanr
 
     pairs = [(each.confidence, each.j) for each in scores if each.confidence is not None]

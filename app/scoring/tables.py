@@ -61,7 +61,7 @@ def hopkins_table(scores: Sequence[HopkinsScore]) -> Table:
 
 
 def _means(rows: Iterable[Row]) -> Row:
-    """Of the measures. Counts, which are whole numbers, have none."""
+    """The mean of each measure over the rows. Counts, such as the frames, are left out."""
     first, *_ = rows = list(rows)
     measures = (key for key, value in first.items() if isinstance(value, float))
     return {key: fmean(row[key] for row in rows) for key in measures}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from c2f.errors import InputError
 from c2f.media.reading.images import IMAGE_SUFFIXES, open_image
@@ -13,27 +14,38 @@ from c2f.stages.contract.types import Bools
 
 log = logging.getLogger(__name__)
 
+VOID = 255
+"""DAVIS's index for pixels that the annotators could not assign."""
+DAVIS_PALETTE = [0, 0, 0, 128, 0, 0]
+"""How its palette begins."""
+
 
 def list_images(folder: Path) -> tuple[Path, ...]:
-    """In the order in which a run reads them. A missing folder has none."""
+    """A folder's images, in the order in which a run reads them. A missing folder has none."""
     has_any = any(path.suffix.lower() in IMAGE_SUFFIXES for path in folder.glob("[!.]*"))
     return open_video(folder).files if has_any else ()
 
 
 def read_mask(path: Path) -> Bools:
-    """True where the value is over half its range, is 1 among zeros, or is any index but 0.
+    """True where the value is over half its range, is 1 among zeros, or is an object's index.
 
-    A score needs this fixed threshold, where `media.masks` adapts to what a person painted.
+    A score needs this fixed threshold, unlike a correction, which adapts to what a person painted.
     """
     with open_image(path) as image:
-        if image.mode == "P" and not _is_grey(image.getpalette() or []):
-            return np.asarray(image).astype(np.bool_)
+        if _is_indexed(image):
+            return np.asarray(image).astype(np.bool_) & ~_void(image)
         if image.mode == "L" or image.mode.startswith("I"):
             values = np.asarray(image)
         else:
             values = np.max([np.asarray(c) for c in image.convert("RGBA").split()[:3]], axis=0)
     top = values.max()
     return values > (0 if top == 1 else 127 if top < 256 else 32767)
+
+
+def read_void(path: Path) -> Bools:
+    """True where a mask says that a pixel is neither subject nor background."""
+    with open_image(path) as image:
+        return _void(image) if _is_indexed(image) else np.zeros(image.size[::-1], np.bool_)
 
 
 def pair(frames: Sequence[Path], folder: Path) -> dict[int, Path]:
@@ -53,5 +65,15 @@ def pair(frames: Sequence[Path], folder: Path) -> dict[int, Path]:
     return paired
 
 
-def _is_grey(palette: list[int]) -> bool:
-    return palette[0::3] == palette[1::3] == palette[2::3]
+def _is_indexed(image: Image.Image) -> bool:
+    """Whether its values number objects. With a palette of greys, they are only brightness."""
+    palette = image.getpalette() or []
+    return image.mode == "P" and not palette[0::3] == palette[1::3] == palette[2::3]
+
+
+def _void(image: Image.Image) -> Bools:
+    """A plain mask of 0 and 255 that another program gave a colour has no void."""
+    indices = np.asarray(image)
+    is_davis = (image.getpalette() or [])[: len(DAVIS_PALETTE)] == DAVIS_PALETTE
+    has_objects = not np.isin(indices, (0, VOID)).all()
+    return np.asarray((indices == VOID) & (is_davis or has_objects))

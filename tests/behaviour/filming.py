@@ -8,6 +8,7 @@ from c2f.media.timeline import Timeline
 from c2f.media.writing.encoding import to_frame
 from c2f.media.writing.formats import MP4
 from c2f.media.writing.writer import write_video
+from c2f.stages.imaging.arrays import overlap
 
 
 def film(folder, *scenes, bars=(0, 0)):
@@ -27,5 +28,4 @@ def masks_of(result):
 
 def overlaps(masks, truth):
     """Each frame's intersection over union."""
-    either = (masks | truth).sum(axis=(1, 2))
-    return np.where(either, (masks & truth).sum(axis=(1, 2)) / np.maximum(either, 1), 1)
+    return np.array(list(map(overlap, masks, truth, strict=True)))

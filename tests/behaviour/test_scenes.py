@@ -94,8 +94,18 @@ def test_black_bars_are_not_a_border(tmp_path, bars):
     assert overlaps(masks, truth).min() > 0.88
 
 
-@pytest.mark.parametrize("background", ["grass", "gravel"])
-def test_a_subject_that_fills_a_portrait_frame_is_found(tmp_path, background):
+PLAIN_BACKGROUND = pytest.mark.xfail(
+    strict=True,
+    raises=AssertionError,
+    reason="before a plain background, the camera's fit can lock onto a large subject",
+)
+
+
+@pytest.mark.parametrize(
+    ("background", "least"),
+    [("grass", 0.88), ("gravel", 0.88), pytest.param("coffee", 0.8, marks=PLAIN_BACKGROUND)],
+)
+def test_a_subject_that_fills_a_portrait_frame_is_found(tmp_path, background, least):
     close = Subject(through({0: Pose(-0.05, 0.45), 30: Pose(0.1, 0.4)}), (0.85, 1.5), "astronaut")
     camera = through({0: Pose(), 30: Pose(-0.03, 0.02)})
     _, masks, truth = film(
@@ -103,7 +113,7 @@ def test_a_subject_that_fills_a_portrait_frame_is_found(tmp_path, background):
     )
     assert truth.mean() > 0.4
     assert truth[:, -1].any(axis=1).all()
-    assert overlaps(masks, truth).mean() > 0.88
+    assert overlaps(masks, truth).mean() > least
 
 
 @pytest.mark.parametrize("background", ["gravel", "rocket"])

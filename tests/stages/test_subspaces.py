@@ -158,7 +158,7 @@ def test_scores_the_named_sets_and_explains_bad_ones(tmp_path):
 
 
 @pytest.mark.skipif("C2F_DATA" not in os.environ, reason="C2F_DATA names no folder of data")
-def test_hopkins155_has_at_most_one_percent_misclassified():
+def test_hopkins155_stays_near_the_published_0_55_percent_misclassified():
     scores = list(score_hopkins(Path(os.environ["C2F_DATA"]) / "hopkins155", SubspaceParams()))
     assert len(scores) == 155
-    assert np.mean([score.misclassified for score in scores]) <= 1
+    assert np.mean([score.misclassified for score in scores]) < 0.6

@@ -9,8 +9,8 @@ from footage import snapshot
 
 from c2f.demo import showcase
 from c2f.demo.scenes import PHOTOGRAPHS, Pose, Scene, Subject, through
-from c2f.scoring.measures import jaccard
 from c2f.scoring.truth import read_mask
+from c2f.stages.imaging.arrays import overlap
 
 
 @pytest.mark.parametrize("name", PHOTOGRAPHS)
@@ -40,8 +40,9 @@ def test_the_demo_says_how_close_it_came_and_can_run_again(cli, tmp_path, monkey
     monkeypatch.setattr(showcase, "SCENE", replace(showcase.SCENE, frames=10, size=(192, 108)))
     said = cli("demo").out
     masks = map(read_mask, sorted(tmp_path.glob("c2f-demo/*/masks/*.png")))
-    scores = list(map(jaccard, masks, (frame.truth for frame in showcase.SCENE), strict=True))
+    scores = list(map(overlap, masks, (frame.truth for frame in showcase.SCENE), strict=True))
     assert f"J = {np.mean(scores):.3f}" in said
+    assert np.mean(scores) > 0.93  # It is .948 at this small size.
     assert all((tmp_path / line.split()[-1]).exists() for line in said.splitlines()[1:])
     assert cli("demo").out == said
 

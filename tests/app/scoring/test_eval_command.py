@@ -29,9 +29,9 @@ def davis(tmp_path):
     return root
 
 
-def indexed(mask):
-    image = Image.fromarray(mask * np.uint8(2))
-    image.putpalette([0, 0, 0, 128, 0, 0, 0, 64, 0])
+def paletted(indices, palette=(0, 0, 0, 128, 0, 0, 0, 64, 0)):
+    image = Image.fromarray(indices.astype(np.uint8))
+    image.putpalette([*palette, *[224, 224, 192] * (256 - len(palette) // 3)])
     return image
 
 
@@ -39,7 +39,8 @@ def indexed(mask):
     "encode",
     [
         Image.fromarray,
-        indexed,
+        lambda mask: paletted(mask * 2),
+        lambda mask: paletted(mask * 255, palette=(0, 0, 0)),
         lambda mask: Image.fromarray(mask.astype(np.uint8)),
         lambda mask: Image.fromarray(mask + np.uint8(127)),
         lambda mask: Image.fromarray(mask + np.uint8(127)).convert("LA"),
@@ -79,6 +80,43 @@ def test_the_simulated_user_corrects_the_worst_frame(davis, tmp_path):
     assert [each.frame for each in after.corrections] == [before.frames[worst]]
     assert after.wrong_pixels[worst] < before.wrong_pixels[worst]
     assert after.confidence.shape == after.j.shape
+
+
+@pytest.mark.parametrize("answer", [False, True])
+def test_void_pixels_are_neither_subject_nor_background(cli, davis, tmp_path, answer):
+    truth, void = TRUTH.copy(), np.zeros_like(TRUTH)
+    truth[2], void[:, -20:] = False, True
+    for frame, indices in enumerate(np.where(void, 255, truth)):
+        paletted(indices).save(davis / "Annotations" / "480p" / "other" / f"{frame:05}.png")
+    write_images(tmp_path / "theirs" / "other", np.where(void, answer, truth))
+    means = cli("eval davis", davis, "--split train --masks theirs --json").json["means"]
+    assert (means["J"], means["F"]) == (1, 1)
+
+
+def test_the_simulated_user_leaves_void_pixels_alone(davis):
+    for frame in range(6):
+        indices = np.full(TRUTH[0].shape, 255)
+        paletted(indices).save(davis / "Annotations" / "480p" / "other" / f"{frame:05}.png")
+    [scored] = evaluate(datasets.davis(davis, "train"), corrections=1)
+    assert (scored.corrections, scored.j.min()) == ((), 1)
+
+
+def test_segtrack_scores_the_papers_five_of_the_second_versions_sequences(cli, tmp_path):
+    five, more = ["birdfall", "cheetah", "girl", "monkeydog", "parachute"], ["bmx", "penguin"]
+    for name in five + more:
+        write_images(tmp_path / "JPEGImages" / name, PICTURES[:2])
+        write_images(tmp_path / "GroundTruth" / name, TRUTH[:2])
+        write_images(tmp_path / "theirs" / name, TRUTH[:2] if name in five else ~TRUTH[:2])
+
+    def scored(options=""):
+        return cli("eval segtrack . --masks theirs --json", options).json
+
+    assert (list(scored()["sequences"]), scored()["mean"]) == (five, 0)
+    assert list(scored("--split all")["sequences"]) == sorted(five + more)
+    assert list(scored("--sequences bmx,girl")["sequences"]) == ["bmx", "girl"]
+    assert "all" in cli("eval segtrack . --split v3", status=2).err
+    shutil.rmtree(tmp_path / "JPEGImages" / "girl")
+    assert "lacks girl" in cli("eval segtrack . --split v1", status=2).err
 
 
 def test_segtrack_counts_frames_and_takes_the_first_versions_object(cli, tmp_path):

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from c2f.scoring.measures import Statistics, boundary_f, jaccard, wrong_pixels
+from c2f.scoring.measures import Statistics, boundary_f, wrong_pixels
 from c2f.scoring.user import stroke_for
 from c2f.stages.contract.strokes import Correction, paint
+from c2f.stages.imaging.arrays import overlap
 
 EMPTY = np.zeros((120, 200), bool)
 
@@ -36,10 +37,10 @@ def plain_f(mask, truth):
 
 def test_overlap_and_wrong_pixels():
     mask, truth = box(0, 10, 0, 20), box(0, 10, 10, 30)
-    assert (jaccard(mask, truth), wrong_pixels(mask, truth)) == (1 / 3, 200)
+    assert (overlap(mask, truth), wrong_pixels(mask, truth)) == (1 / 3, 200)
 
 
-@pytest.mark.parametrize("measure", [jaccard, boundary_f])
+@pytest.mark.parametrize("measure", [overlap, boundary_f])
 def test_empty_and_distant_masks(measure):
     one, other = box(5, 20, 5, 20), box(80, 90, 80, 90)
     pairs = (EMPTY, EMPTY), (EMPTY, one), (one, EMPTY), (one, other), (one, one)
