@@ -31,18 +31,26 @@ def main(
     workflow: str = "default",
     scale: Annotated[float, typer.Option(min=0, help="Multiplies the videos' lengths.")] = 1,
     video: Annotated[
-        Path | None, typer.Option(exists=True, help="For stages, verbs, baseline and workers.")
+        Path | None,
+        typer.Option(
+            exists=True, help="The video for the cases stages, verbs, baseline and workers."
+        ),
     ] = None,
     davis: Annotated[
-        Path | None, typer.Option(exists=True, help="Use its sequences, joined, as --video.")
+        Path | None,
+        typer.Option(
+            exists=True, help="A DAVIS folder, whose sequences are joined to serve as --video."
+        ),
     ] = None,
     baseline: Annotated[
-        str, typer.Option(help="A command to compare with; {video} and {frames} are filled in.")
+        str,
+        typer.Option(
+            help="Another command to compare with; {video} and {frames} are filled in.",
+            show_default="benchmarks/baseline.py",
+        ),
     ] = "",
 ) -> None:
     """Measure c2f. Videos are generated, unless --video or --davis gives one."""
-    if "baseline" in cases and not baseline:
-        raise typer.BadParameter("The baseline case needs --baseline.")
     print(f"{platform.platform()}, {os.process_cpu_count()} cores, workflow {workflow}")
     for case in cases:
         with TemporaryDirectory(prefix="c2f-bench-") as folder:

@@ -64,7 +64,7 @@ class Bench:
         return max(math.ceil(count * self.scale), 2)
 
     def generated(self, size: str, frames: int) -> Path:
-        """Its length is scaled and, past one period of the scene, rounded up to whole ones."""
+        """A generated video of `frames` times --scale, or up to one period of its scene longer."""
         path = self.folder / f"{size}-{frames}.mp4"
         return videos.generated(path, videos.SIZES[size], self.frames(frames))
 

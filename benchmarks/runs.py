@@ -1,6 +1,7 @@
 """Whole runs, each in a process of its own."""
 
 import shlex
+import sys
 from collections.abc import Iterator
 
 import dask.order
@@ -12,6 +13,8 @@ from c2f.media.video import open_video
 from c2f.pipeline.clips import LENGTH as CLIP
 from c2f.pipeline.execution.execute import TASKS_AT_ONCE
 from c2f.pipeline.execution.tasks import dask_graphs
+
+BASELINE = (sys.executable, "-m", "benchmarks.baseline", "{video}", "{frames}")
 
 
 def sizes(bench: Bench) -> Iterator[Row]:
@@ -29,7 +32,7 @@ def baseline(bench: Bench) -> Iterator[Row]:
     """the whole video by c2f, and its first clip by the baseline"""
     video = bench.video(20 * CLIP)
     frames = min(bench.frames(CLIP), len(open_video(video).frames))
-    words = shlex.split(bench.baseline)
+    words = shlex.split(bench.baseline) or BASELINE
     command = [w.replace("{video}", str(video)).replace("{frames}", str(frames)) for w in words]
     theirs, ours = measure(command), bench.run(video)
     speed = frames / theirs.seconds

@@ -1,4 +1,4 @@
-"""Each stage's time beside the least that it could take."""
+"""Each stage's time, beside the time that merely decoding and copying its arrays takes."""
 
 from collections import deque
 from collections.abc import Iterator
