@@ -3,6 +3,7 @@
 export const GONE = "The viewer has stopped. Start it again with `c2f view`.";
 
 export async function request(path, body) {
+  /** @type {RequestInit} */
   const options = {};
   if (body !== undefined) {
     const isFile = body instanceof Blob;
@@ -22,7 +23,10 @@ export async function json(path, body) {
   return response.status === 204 ? null : response.json();
 }
 
-/** `isStandIn` marks the plain frame that comes while the wanted picture is being computed. */
+/**
+ * `isStandIn` marks the plain frame that comes while the wanted picture is being computed.
+ * @param {Wanted} wanted
+ */
 export async function picture(wanted) {
   const response = await request("picture", wanted);
   const bitmap = await createImageBitmap(await response.blob());

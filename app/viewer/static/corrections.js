@@ -1,6 +1,6 @@
 // The tools, and the list of corrections.
 
-import { $, choices, clamp, element, iconButton } from "./dom.js";
+import { $, buttonGroup, clamp, element, iconButton } from "./dom.js";
 import { change, edit, seek, store, video, watch, watchFor } from "./store.js";
 import { isInRange, kindOf } from "./timeline.js";
 
@@ -29,12 +29,14 @@ export function resizeBrush(direction) {
   change({ radius: clamp(store.radius + step, 1, WIDEST) });
 }
 
+/** @param {Correction} correction */
 function summary({ strokes }) {
   if (!strokes.length) return "whole mask";
   const kinds = [...new Set(strokes.map(({ kind }) => kind))].join(" and ");
   return `${kinds} ${strokes.some(({ points }) => points.length > 1) ? "stroke" : "point"}`;
 }
 
+/** @type {(correction: ServerState["corrections"][number], index: number) => HTMLElement} */
 function row(correction, index) {
   const { frame, text } = correction;
   const jump = element(
@@ -45,21 +47,21 @@ function row(correction, index) {
     element("span", { className: "text" }, summary(correction)),
   );
   const remove = iconButton("close", "Delete this correction", () => edit("undo", () => ({ index })));
-  return element("li", { ariaCurrent: frame === store.frame }, jump, remove);
+  return element("li", { ariaCurrent: String(frame === store.frame) }, jump, remove);
 }
 
-const markTool = choices("tool", (tool) => change({ tool }));
-$("#radius").max = WIDEST;
-$("#radius").oninput = ({ target }) => change({ radius: target.valueAsNumber });
+const markTool = buttonGroup("tool", (tool) => change({ tool }));
+$("#radius").max = String(WIDEST);
+$("#radius").oninput = () => change({ radius: $("#radius").valueAsNumber });
 $("#undo").onclick = undo;
 $("#redo").onclick = redo;
 $("#strokes").onclick = () => change({ showsStrokes: !store.showsStrokes });
 
 watch(["tool", "radius", "showsStrokes", "server"], () => {
   markTool(store.tool);
-  $("#radius").value = store.radius;
+  $("#radius").valueAsNumber = store.radius;
   $("#diameter").textContent = `${2 * store.radius} px`;
-  $("#strokes").ariaPressed = store.showsStrokes;
+  $("#strokes").ariaPressed = String(store.showsStrokes);
   $("#undo").disabled = !store.server.corrections.length;
   $("#redo").disabled = !store.server.undone.length;
 });
@@ -68,5 +70,5 @@ const listed = () => store.server.corrections.map(({ frame, text }) => [frame, t
 watchFor(["server", "frame"], listed, () => {
   const { corrections } = store.server;
   $("#hint").hidden = corrections.length > 0;
-  $("#corrections ol").replaceChildren(...corrections.map(row).reverse());
+  $("#corrections ol").replaceChildren(...corrections.map(row).toReversed());
 });

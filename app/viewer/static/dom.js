@@ -1,14 +1,23 @@
 // Build elements. Strings always become text, never markup.
 
-export const $ = (selector) => document.querySelector(selector);
-export const $$ = (selector) => [...document.querySelectorAll(selector)];
+export const $ = /** @type {Select} */ ((selector) => document.querySelector(selector));
+/** @type {(selector: string) => HTMLElement[]} */
+export const $$ = (selector) => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
 
+/** @type {(value: number, low: number, high: number) => number} */
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 const style = getComputedStyle(document.documentElement);
 export const colour = (name) => style.getPropertyValue(`--${name}`);
 
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[NoInfer<Tag>]>} properties
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -26,15 +35,19 @@ export function iconButton(icon, label, onclick) {
 }
 
 /** Buttons with `data-<key>`, of which one is pressed. Returns a function that marks it. */
-export function choices(key, choose) {
+export function buttonGroup(key, choose) {
   const buttons = $$(`button[data-${key}]`);
   for (const button of buttons) button.onclick = () => choose(button.dataset[key]);
   return (chosen) => {
-    for (const button of buttons) button.ariaPressed = button.dataset[key] === chosen;
+    for (const button of buttons) button.ariaPressed = String(button.dataset[key] === chosen);
   };
 }
 
-/** Returns a function that asks for `paint(context, width, height)`, in CSS pixels. */
+/**
+ * Returns a function that has the canvas painted before the next screen refresh.
+ * @param {HTMLCanvasElement} canvas
+ * @param {(context: CanvasRenderingContext2D) => void} paint It draws in CSS pixels.
+ */
 export function painter(canvas, paint) {
   let isDue = false;
   function repaint() {
@@ -42,10 +55,10 @@ export function painter(canvas, paint) {
     const { clientWidth, clientHeight } = canvas;
     const size = [clientWidth, clientHeight].map((side) => Math.round(side * devicePixelRatio));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-    const context = canvas.getContext("2d");
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     context.reset();
     context.scale(devicePixelRatio, devicePixelRatio);
-    paint(context, clientWidth, clientHeight);
+    paint(context);
   }
   new ResizeObserver(repaint).observe(canvas);
   return () => {

@@ -1,6 +1,6 @@
 // The export panel. The monitor is its preview.
 
-import { $, $$, choices, clamp } from "./dom.js";
+import { $, $$, buttonGroup, clamp } from "./dom.js";
 import { control } from "./form.js";
 import { change, send, store, video, watch, watchFor } from "./store.js";
 
@@ -47,20 +47,20 @@ $("#edge").append(...fields("edge", video.controls.edge));
 $("#alpha").append(...["invert", "matte"].map((key) => field([key], video.controls.cutout[key])));
 for (const layer of ["subject", "background"]) $(`#${layer}`).append(...fields(layer, video.controls.layer));
 
-const markKind = choices("kind", (kind) => change({ kind, view: kind }));
-const markBehind = choices("behind", (behind) => {
+const markKind = buttonGroup("kind", (kind) => change({ kind, view: kind }));
+const markBehind = buttonGroup("behind", (behind) => {
   if (behind === "upload" && !store.server.upload) $("#upload").click();
   else restyle({ behind });
 });
 
 $("#colour").value = store.look.colour;
-$("#colour").oninput = ({ target }) => restyle({ colour: target.value });
+$("#colour").oninput = () => restyle({ colour: $("#colour").value });
 $("#choose").onclick = () => $("#upload").click();
-$("#upload").onchange = async ({ target }) => {
-  const [file] = target.files;
+$("#upload").onchange = async () => {
+  const file = $("#upload").files?.[0];
   if (!file) return;
   const isTaken = await send(`background?${new URLSearchParams({ name: file.name })}`, file);
-  target.value = "";
+  $("#upload").value = "";
   if (isTaken) restyle({ behind: "upload" });
 };
 
@@ -72,11 +72,11 @@ $("#render").onclick = async () => {
 $("#cancel").onclick = () => send("export/cancel");
 
 function showProgress() {
-  const { status, progress, name, error } = store.server.export ?? {};
+  const { status, progress = 0, name, error } = store.server.export ?? {};
   const isRunning = status === "waiting" || status === "writing";
   $("#render").hidden = isRunning;
   $("#rendering").hidden = !isRunning;
-  $("#rendering progress").value = progress ?? 0;
+  $("#rendering progress").value = progress;
   $("#rendering span").textContent =
     status === "waiting" ? "Waiting for the masks" : `Exporting ${Math.round(progress * 100)}%`;
   Object.assign($("#download"), { hidden: status !== "done", textContent: `Download ${name}` });
@@ -87,7 +87,7 @@ function showProgress() {
 }
 
 watch(["server"], showProgress);
-watch(["view"], () => ["cutout", "composite"].includes(store.view) && change({ kind: store.view }));
+watch(["view"], () => (store.view === "cutout" || store.view === "composite") && change({ kind: store.view }));
 watch(["kind", "look", "server"], () => {
   markKind(store.kind);
   markBehind(store.look.behind);

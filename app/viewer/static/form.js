@@ -4,20 +4,23 @@ import { element, iconButton } from "./dom.js";
 
 let count = 0;
 
-/** A slider's range. Limits are often far wider than what is useful, which the box still takes. */
+/**
+ * A slider's range. It covers the useful values, and the number box takes any others.
+ * @param {Control} spec
+ */
 function sliding(spec) {
   const isWhole = spec.type === "integer";
-  const usual = Math.abs(spec.default ?? 0);
+  const usual = Math.abs(Number(spec.default ?? 0));
   const [low, high] = [spec.minimum ?? spec.exclusiveMinimum, spec.maximum ?? spec.exclusiveMaximum];
-  const reach = spec.reach ?? (high <= 1 ? 1 : 4 * usual || 30);
+  const reach = spec.reach ?? ((high ?? Infinity) <= 1 ? 1 : 4 * usual || 30);
   let [min, max] = [Math.max(low ?? -reach, -reach), Math.min(high ?? reach, reach)];
   const fine = 10 ** Math.floor(Math.log10((max - min || 1) / 30));
   const step = isWhole ? Math.max(fine, 1) : fine;
   const steps = (value) => Number((value / step).toPrecision(12));
   const [first, final] = [Math.ceil(steps(min)), Math.floor(steps(max))];
-  min = (first + (first === steps(spec.exclusiveMinimum))) * step;
-  max = (final - (final === steps(spec.exclusiveMaximum))) * step;
-  return { min: min.toPrecision(12), max: max.toPrecision(12), step };
+  min = (first + Number(first === steps(spec.exclusiveMinimum))) * step;
+  max = (final - Number(final === steps(spec.exclusiveMaximum))) * step;
+  return { min: min.toPrecision(12), max: max.toPrecision(12), step: String(step) };
 }
 
 function parsed(text) {
@@ -28,18 +31,23 @@ function parsed(text) {
   }
 }
 
-/** The input for a kind of value, and how to read and write it. */
+/**
+ * The input for a kind of value, and how to read and write it.
+ * @param {Control} spec
+ * @returns {[HTMLInputElement | HTMLSelectElement, () => unknown, (value: any) => unknown]}
+ */
 function editor(spec) {
-  if (spec.enum) {
-    const input = element("select", {}, ...spec.enum.map((each) => new Option(each)));
-    return [input, () => spec.enum[input.selectedIndex], (value) => (input.value = value)];
+  const options = spec.enum;
+  if (options) {
+    const input = element("select", {}, ...options.map((each) => new Option(each)));
+    return [input, () => options[input.selectedIndex], (value) => (input.value = value)];
   }
   if (spec.type === "boolean") {
     const input = element("input", { type: "checkbox" });
     return [input, () => input.checked, (value) => (input.checked = value)];
   }
   if (spec.type === "number" || spec.type === "integer") {
-    const input = element("input", { type: "number", step: spec.type === "number" ? "any" : 1 });
+    const input = element("input", { type: "number", step: spec.type === "number" ? "any" : "1" });
     const read = () => (input.value ? input.valueAsNumber : (spec.default ?? null));
     return [input, read, (value) => (input.value = value ?? "")];
   }
@@ -51,12 +59,15 @@ function editor(spec) {
 /**
  * `commit(value)` gets each finished change, and `preview(value)` each move of the slider.
  * Returns the element, and `show(value)` to update it.
+ * @param {string} name
+ * @param {Control} spec
+ * @param {{commit: (value: any) => unknown, preview?: (value: number) => unknown, explains?: boolean}} options
  */
 export function control(name, spec, { commit, preview, explains = false }) {
   const [input, read, write] = editor(spec);
   Object.assign(input, { id: `control-${++count}`, name });
   const reset = iconButton("undo", `Reset ${name}`, () => commit(spec.default));
-  const label = element("label", { htmlFor: input.id }, name.split(".").at(-1).replaceAll("_", " "));
+  const label = element("label", { htmlFor: input.id }, name.replace(/.*\./, "").replaceAll("_", " "));
   const root = element("div", { className: "control" }, label, reset, input);
   input.onchange = () => commit(read());
 

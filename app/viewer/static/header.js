@@ -1,7 +1,7 @@
 // The title, the views, the panels' tabs, the status and the notices.
 
 import { GONE } from "./api.js";
-import { $, $$, choices } from "./dom.js";
+import { $, $$, buttonGroup } from "./dom.js";
 import { change, edit, last, store, video, watch, watchFor } from "./store.js";
 
 const stages = () => Object.keys(store.server.stages).filter((name) => name !== "masks");
@@ -18,10 +18,10 @@ export function openPanel(panel) {
   change({ panel, view: panel === "export" ? store.kind : isLeaving ? "overlay" : store.view });
 }
 
-function statusText({ status, fresh, stages }) {
+function statusText() {
+  const { status, fresh } = store.server;
   if (status !== "computing") return { saving: "Saving", saved: "Saved", failed: "Failed" }[status];
-  const running = Object.keys(stages).filter((name) => stages[name].left);
-  if (!running.length) return "Computing";
+  if (!Object.values(store.server.stages).some(({ left }) => left)) return "Computing";
   return `Computing · ${fresh.filter(Boolean).length} of ${fresh.length} clips done`;
 }
 
@@ -33,11 +33,11 @@ $("#facts").textContent = [
   video.first ? `frames ${video.first}–${last}` : `${video.times.length} frames`,
 ].join(" · ");
 
-const markView = choices("view", (view) => change({ view }));
-const markPanel = choices("panel", openPanel);
-$("#stage").onchange = ({ target }) => {
-  change({ view: "stage", stage: target.value });
-  target.blur();
+const markView = buttonGroup("view", (view) => change({ view }));
+const markPanel = buttonGroup("panel", openPanel);
+$("#stage").onchange = () => {
+  change({ view: "stage", stage: $("#stage").value });
+  $("#stage").blur();
 };
 $("#dismiss").onclick = () => change({ error: null });
 for (const button of $$("[data-update]")) button.onclick = () => edit("update");
@@ -57,7 +57,7 @@ watch(["panel"], () => {
   for (const section of $$("aside section")) section.hidden = section.id !== store.panel;
 });
 watch(["server"], () => {
-  $("#status").textContent = statusText(store.server);
+  $("#status").textContent = statusText();
   $("#status").dataset.status = store.server.status;
   $("#outdated").hidden = !store.server.outdated;
 });

@@ -11,9 +11,12 @@ import { change, follow, last, seek, store, video } from "./store.js";
 import { toCorrection, toDoubt, togglePlaying } from "./timeline.js";
 
 const step = (frames) => () => seek(store.frame + frames);
+/** @param {Partial<Store>} values */
 const set = (values) => () => change(values);
+/** @type {View[]} */
 const VIEWS = ["overlay", "source", "mask", "cutout", "composite"];
 
+/** @type {[description: string, actions: Record<string, () => unknown>][]} */
 const SHORTCUTS = [
   ["Play or pause", { Space: togglePlaying }],
   ["Keep, drop, pan", { K: set({ tool: "keep" }), D: set({ tool: "drop" }), H: set({ tool: "pan" }) }],
@@ -59,7 +62,7 @@ function isTaken({ target, key, altKey }) {
 }
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.matches("input")) event.target.blur();
+  if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.target.blur();
   const action = !isTaken(event) && ACTIONS[nameOf(event)];
   if (!action) return;
   event.preventDefault();
@@ -70,7 +73,9 @@ addEventListener("blur", set({ isPeeking: false }));
 
 // A clicked control would keep Space and the arrows from the transport.
 addEventListener("click", ({ target, detail }) => {
-  if (detail) target.closest("button, summary, [type=range], [type=checkbox]")?.blur();
+  if (!detail || !(target instanceof Element)) return;
+  const clicked = target.closest("button, summary, [type=range], [type=checkbox]");
+  if (clicked instanceof HTMLElement) clicked.blur();
 });
 
 $("#help").onclick = ACTIONS["?"];

@@ -8,10 +8,14 @@ const MOST_ZOOM = 32;
 const canvas = $("#screen");
 const [width, height] = video.size;
 
-/** `{scale, x, y}` from the frame's pixels to the canvas's, or null to fit. */
+/** @type {{scale: number, x: number, y: number} | null} Where the frame lies, or null to fit it. */
 let placed = null;
+/** @type {{x: number, y: number, isOther: boolean} | null} `isOther` asks for the other brush. */
 let pointer = null;
-let gesture = null;
+/** @type {Drawing | null} */
+let drawing = null;
+/** Whether a held button is moving the frame. */
+let isDragging = false;
 /** Corrections that are drawn, but that the server has not confirmed. */
 const unsent = new Set();
 
@@ -49,15 +53,15 @@ function pan(byX, byY) {
 const other = (kind) => (kind === "keep" ? "drop" : "keep");
 
 /** Stroke the current path in a brush's colour, with a dark rim that shows it on any picture. */
-function rimmed(context, kind, width, rim) {
-  Object.assign(context, { strokeStyle: "#000a", lineWidth: width + rim }).stroke();
-  Object.assign(context, { strokeStyle: colour(kind), lineWidth: width }).stroke();
+function rimmed(context, kind, lineWidth, rim) {
+  Object.assign(context, { strokeStyle: "#000a", lineWidth: lineWidth + rim }).stroke();
+  Object.assign(context, { strokeStyle: colour(kind), lineWidth }).stroke();
 }
 
 /** A stroke is "wet", and as wide as the brush, until the mask shows it. Then it is a thin line. */
 function paintCorrections(context, corrections, isWet, scale) {
   Object.assign(context, { globalAlpha: isWet ? 0.75 : 1, lineCap: "round", lineJoin: "round" });
-  const here = [...corrections].filter(({ frame }) => frame === store.shown.frame);
+  const here = [...corrections].filter(({ frame }) => frame === store.shown?.frame);
   for (const { kind, points, radius } of here.flatMap(({ strokes }) => strokes)) {
     context.beginPath();
     // The small offset makes a dot of a single point.
@@ -68,10 +72,10 @@ function paintCorrections(context, corrections, isWet, scale) {
   }
 }
 
-function paintBrush(context, radius) {
-  const kind = gesture?.kind ?? (pointer.isOther ? other(store.tool) : store.tool);
+function paintBrush(context, { x, y, isOther }, radius) {
+  const kind = drawing?.kind ?? (isOther ? other(store.tool) : store.tool);
   context.beginPath();
-  context.arc(pointer.x, pointer.y, Math.max(radius, 2), 0, 2 * Math.PI);
+  context.arc(x, y, Math.max(radius, 2), 0, 2 * Math.PI);
   rimmed(context, kind, 1.5, 2);
 }
 
@@ -92,29 +96,33 @@ const repaint = painter(canvas, (context) => {
   }
   paintCorrections(context, unsent, true, scale);
   context.restore();
-  const isPanning = gesture ? !gesture.kind : store.tool === "pan";
-  canvas.style.cursor = isPanning ? (gesture ? "grabbing" : "grab") : "crosshair";
-  if (pointer && !isPanning) paintBrush(context, store.radius * scale);
+  const isPanning = isDragging || (!drawing && store.tool === "pan");
+  canvas.style.cursor = isPanning ? (isDragging ? "grabbing" : "grab") : "crosshair";
+  if (pointer && !isPanning) paintBrush(context, pointer, store.radius * scale);
   Object.assign(canvas.dataset, { frame: shown.frame, view: shown.view, quality: shown.quality });
 });
 
 /** Extend the stroke. Leaving the frame ends it at the border, and coming back starts another. */
 function draw(event) {
+  if (!drawing) return;
   const { scale, x, y } = placement();
   const at = [Math.floor((event.offsetX - x) / scale), Math.floor((event.offsetY - y) / scale)];
+  /** @type {Point} */
   const point = [clamp(at[0], 0, width - 1), clamp(at[1], 0, height - 1)];
   const isInside = point[0] === at[0] && point[1] === at[1];
-  const { kind, correction, wasInside, previous } = gesture;
+  const { kind, correction, wasInside, previous } = drawing;
   if (isInside && !wasInside) {
     correction.strokes.push({ kind, radius: store.radius, points: [previous ?? point] });
   }
-  if (isInside || wasInside) {
-    const { points, radius } = correction.strokes.at(-1);
-    const distance = Math.hypot(point[0] - points.at(-1)[0], point[1] - points.at(-1)[1]);
+  const stroke = correction.strokes.at(-1);
+  if (stroke && (isInside || wasInside)) {
+    const { points, radius } = stroke;
+    const [lastX, lastY] = points[points.length - 1];
+    const distance = Math.hypot(point[0] - lastX, point[1] - lastY);
     const spacing = isInside && event.type === "pointermove" ? radius / 2 : 0;
     if (distance > spacing) points.push(point);
   }
-  Object.assign(gesture, { wasInside: isInside, previous: point });
+  Object.assign(drawing, { wasInside: isInside, previous: point });
 }
 
 function track(event) {
@@ -123,38 +131,39 @@ function track(event) {
 }
 
 canvas.onpointerdown = (event) => {
-  if (gesture || !store.shown) return;
+  if (drawing || isDragging || !store.shown) return;
   canvas.setPointerCapture(event.pointerId);
-  gesture = {};
-  if (event.button !== 1 && store.tool !== "pan") {
+  if (event.button === 1 || store.tool === "pan") {
+    isDragging = true;
+  } else {
     const { frame } = store.shown;
     change({ isPlaying: false, frame });
     const kind = event.altKey || event.button === 2 ? other(store.tool) : store.tool;
-    gesture = { kind, correction: { frame, strokes: [] } };
-    unsent.add(gesture.correction);
+    drawing = { kind, correction: { frame, strokes: [] } };
+    unsent.add(drawing.correction);
     draw(event);
   }
   track(event);
 };
 
 canvas.onpointermove = (event) => {
-  if (gesture?.kind) draw(event);
-  else if (gesture) pan(event.offsetX - pointer.x, event.offsetY - pointer.y);
+  draw(event);
+  if (isDragging && pointer) pan(event.offsetX - pointer.x, event.offsetY - pointer.y);
   track(event);
 };
 
 canvas.onpointerup = async (event) => {
-  const correction = gesture?.correction;
-  if (correction) draw(event);
-  gesture = null;
+  const correction = drawing?.correction;
+  draw(event);
+  [drawing, isDragging] = [null, false];
   if (correction?.strokes.length) await edit("correct", () => correction);
   unsent.delete(correction);
   repaint();
 };
 
 export function abandonStroke() {
-  unsent.delete(gesture?.correction);
-  gesture = null;
+  unsent.delete(drawing?.correction);
+  [drawing, isDragging] = [null, false];
   repaint();
 }
 

@@ -22,6 +22,7 @@ function parameter(name, spec) {
   return root;
 }
 
+/** @param {Setup["stages"][number]} stage */
 function section({ name, controls, reruns }) {
   const fields = Object.entries(controls).map(([key, spec]) => parameter(`${name}.${key}`, spec));
   const [note, progress] = [element("span", { className: "note" }), element("progress")];
@@ -38,14 +39,15 @@ function section({ name, controls, reruns }) {
 
   function refresh() {
     const stage = store.server.stages[name];
-    const isComputing = store.server.status === "computing" && stage?.left > 0;
+    const left = stage?.left ?? 0;
+    const isComputing = store.server.status === "computing" && left > 0;
     const willRun = affected.includes(name);
     root.classList.toggle("reruns", willRun);
     progress.hidden = !isComputing;
-    if (isComputing) Object.assign(progress, { max: stage.clips, value: stage.clips - stage.left });
-    note.textContent = isComputing ? `${stage.left} to go` : willRun ? "reruns" : "";
+    if (isComputing) Object.assign(progress, { max: stage.clips, value: stage.clips - left });
+    note.textContent = isComputing ? `${left} to go` : willRun ? "reruns" : "";
     eye.disabled = !stage;
-    eye.ariaPressed = store.view === "stage" && store.stage === name;
+    eye.ariaPressed = String(store.view === "stage" && store.stage === name);
   }
   return { root, refresh };
 }

@@ -6,9 +6,11 @@ import {
   change, clipOf, isFresh, last, oneAtATime, report, send, store, video, watch, watchFor,
 } from "./store.js";
 
+/** Milliseconds on one frame before its full-size picture is asked for. */
 const REST = 70;
 /** How long a quick full-size picture may take before a draft is better than waiting. */
 const PATIENCE = { sameFrame: 300, nextFrame: 45 };
+/** Playback asks for a picture at most this many milliseconds before it is due. */
 const READ_AHEAD = 120;
 const MOST_SKIPPED = 10;
 
@@ -16,6 +18,7 @@ const MOST_SKIPPED = 10;
 let ticket = 0;
 let timer;
 
+/** @type {(frame: number, quality: Quality) => Wanted} */
 function wanted(frame, quality) {
   const view = store.isPeeking ? "source" : store.view;
   return { frame, quality, view, stage: store.stage, look: store.look };
@@ -60,7 +63,12 @@ async function play() {
   const mine = ++ticket;
   const isOn = () => store.isPlaying && ticket === mine;
   const timeOf = (frame) => video.times[frame - video.first] * 1000;
-  let [frame, quality, skipped, origin] = [store.frame, "playing", 0, null];
+  let [frame, skipped] = [store.frame, 0];
+  /** @type {Quality} */
+  let quality = "playing";
+  /** @type {number | null} When the video's time was 0, by the page's clock. */
+  let origin = null;
+  const isOverdue = (at) => origin !== null && origin + timeOf(at) < performance.now();
   while (isOn()) {
     if (frame === last) {
       await sleep(origin === null ? 0 : origin + timeOf(last) - performance.now());
@@ -68,7 +76,7 @@ async function play() {
     }
     frame += 1;
     skipped = Math.max(skipped - 0.25, 0);
-    while (origin !== null && frame < last && origin + timeOf(frame + 1) < performance.now()) {
+    while (frame < last && isOverdue(frame + 1)) {
       [frame, skipped] = [frame + 1, skipped + 1];
     }
     if (skipped > MOST_SKIPPED) quality = "draft";
@@ -102,6 +110,7 @@ function rest() {
   }, 300);
 }
 
+/** @type {(keyof Store)[]} */
 const keys = ["server", "frame", "view", "stage", "look", "isPeeking", "isPlaying"];
 watchFor(keys, dependencies, refresh);
 watch(["server"], () => store.shown?.isStandIn && refresh());

@@ -11,15 +11,16 @@ const [setup, server, confidence] = await Promise.all(
   throw error;
 });
 
+/** @type {Setup} */
 export const video = setup;
 export const last = video.first + video.times.length - 1;
 
+/** @type {Store} */
 export const store = {
   server,
   confidence,
   doubts: [],
   frame: clamp(Number(location.hash.slice(1)) || 0, video.first, last),
-  /** The picture on screen, which may lag behind `frame`. */
   shown: null,
   isPlaying: false,
   view: "overlay",
@@ -36,19 +37,29 @@ export const store = {
 
 const watchers = [];
 
-/** Call `react` now, and whenever one of these keys changes. */
+/**
+ * Call `react` now, and whenever one of these keys changes.
+ * @param {(keyof Store)[]} keys
+ * @param {() => unknown} react
+ */
 export function watch(keys, react) {
   watchers.push({ keys, react });
   react();
 }
 
+/** @param {Partial<Store>} values */
 export function change(values) {
   const changed = Object.keys(values).filter((key) => store[key] !== values[key]);
   Object.assign(store, values);
   for (const { keys, react } of watchers) if (keys.some((key) => changed.includes(key))) react();
 }
 
-/** Call `react` now, and whenever the JSON of what `select` takes from the store changes. */
+/**
+ * Call `react` now, and whenever the JSON of what `select` takes from the store changes.
+ * @param {(keyof Store)[]} keys
+ * @param {() => unknown} select
+ * @param {() => unknown} react
+ */
 export function watchFor(keys, select, react) {
   let before;
   watch(keys, () => {
@@ -63,11 +74,12 @@ export const clipOf = (frame) => Math.floor((frame - video.first) / video.clip);
 export const isFresh = (frame) => store.server.fresh[clipOf(frame)];
 export const report = (error) => change({ error: error.message });
 
+/** @param {number} frame */
 export function seek(frame) {
   change({ isPlaying: false, frame: clamp(Math.round(frame), video.first, last) });
 }
 
-let queue = Promise.resolve();
+let queue = Promise.resolve(true);
 
 /** Send an edit after those before it. `body` may be a function, called when its turn comes. */
 export function send(path, body = {}) {
@@ -89,10 +101,11 @@ export function edit(path, body = () => ({})) {
   return send(path, () => ({ frame: store.frame, ...body() }));
 }
 
-function accept(server) {
-  if (!server || server.revision < store.server.revision) return;
-  if (server.loads !== store.server.loads) location.reload();
-  else change({ server });
+/** @param {ServerState | null} state */
+function accept(state) {
+  if (!state || state.revision < store.server.revision) return;
+  if (state.loads !== store.server.loads) location.reload();
+  else change({ server: state });
 }
 
 export async function follow() {

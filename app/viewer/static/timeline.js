@@ -22,7 +22,7 @@ function clock(seconds, decimals) {
 }
 
 function paintRuler(context) {
-  const [start, end] = [video.times[0], video.times.at(-1)];
+  const [start, end] = [video.times[0], video.times[count - 1]];
   const steps = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
   const step = steps.find((each) => (each / (end - start)) * span() > 70) ?? 7200;
   Object.assign(context, { fillStyle: colour("quiet"), font: "10px system-ui, sans-serif" });
@@ -57,12 +57,11 @@ function paintConfidence(context) {
   for (let x = 0; x < span(); x++) {
     const from = Math.floor((x / span()) * count);
     const values = store.confidence.slice(from, Math.max(((x + 1) / span()) * count, from + 1));
-    if (values.includes(null)) continue;
+    if (!values.every((value) => value !== null)) continue;
+    const start = video.first + from;
     const least = Math.min(...values);
-    const isDoubtful = store.doubts.some(
-      ({ first, last }) => first < video.first + from + values.length && last >= video.first + from,
-    );
-    const strength = isFresh(video.first + from) ? 1 : 0.3;
+    const isDoubtful = store.doubts.some((doubt) => doubt.first < start + values.length && doubt.last >= start);
+    const strength = isFresh(start) ? 1 : 0.3;
     const y = top + (1 - least) * (height - 2);
     context.fillStyle = isDoubtful ? doubtful : sure;
     context.globalAlpha = strength * 0.2;
@@ -135,10 +134,10 @@ const loadConfidence = oneAtATime(async () => {
 });
 
 Object.assign($("#frame"), { min: video.first, max: last });
-$("#frame").onchange = ({ target }) => {
-  seek(Number(target.value));
-  target.value = store.frame;
-  target.blur();
+$("#frame").onchange = () => {
+  seek(Number($("#frame").value));
+  $("#frame").valueAsNumber = store.frame;
+  $("#frame").blur();
 };
 $("#play").onclick = togglePlaying;
 $("#back").onclick = () => seek(store.frame - 1);
@@ -154,7 +153,7 @@ watch(["server", "shown"], () => {
   if (store.shown && versions.some(Boolean) && !stages.frames.left) loadThumbnails();
 });
 watch(["frame"], () => {
-  $("#frame").value = store.frame;
+  $("#frame").valueAsNumber = store.frame;
   $("#clock").textContent = clock(video.times[store.frame - video.first], 2);
 });
 watch(["frame", "confidence"], () => {
