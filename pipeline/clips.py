@@ -8,7 +8,10 @@ LENGTH = 30
 
 @dataclass(frozen=True)
 class Clips:
-    """The clips, numbered from 0, of `frames` frames. A row is a frame's place among those."""
+    """A run's `frames` frames, divided into clips that are numbered from 0.
+
+    A row is a frame's position in the run, and so in its arrays: row 0 is the run's first frame.
+    """
 
     frames: int
     length: int = LENGTH
@@ -20,6 +23,7 @@ class Clips:
         return iter(range(len(self)))
 
     def of(self, row: int) -> int:
+        """The clip that holds a row."""
         return row // self.length
 
     def rows(self, clip: int, margin: int = 0) -> range:

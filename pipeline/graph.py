@@ -1,6 +1,6 @@
 """Nodes, what each of their clips depends on, and the digests and keys that follow."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,9 +11,9 @@ from c2f.pipeline.identity.digests import digest
 
 type Per = Literal["frame", "clip"]
 type Read = Callable[[str, str], NDArray[Any] | None]
-"""Given a node and one of its arrays, the part within reach, or None if the node skips it.
+"""Given an input node and one of its arrays, the part that covers the clip and its margins.
 
-Where it skips only some of the clips within reach, those read as zeros.
+Clips that the input skips read as zeros. If it skips all of them, the answer is None.
 """
 
 
@@ -26,7 +26,7 @@ class Node:
     arrays: Mapping[str, Per]
     """What `compute` returns: arrays with an entry for each frame, or one table for the clip."""
     recipe: Mapping[str, Any]
-    """As JSON, all that the result depends on besides the inputs."""
+    """All that the result depends on besides the inputs, as values that JSON can hold."""
     inputs: tuple[str, ...] = ()
     margin: int = 0
     """How many frames of the inputs it reads on either side of the clip."""
@@ -35,30 +35,42 @@ class Node:
     only: Collection[int] | None = None
     """For a node that skips clips, those that it computes."""
     extras: Mapping[int, str] = field(default_factory=dict)
-    """A digest of whatever else single clips depend on."""
+    """For a clip that depends on something more, such as a correction, a digest of that."""
     in_turn: Collection[int] = field(default_factory=frozenset)
     """Clips that are cheaper to compute straight after the previous one."""
+    axes: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
+    """For each array, the names of its axes after the first, as far as they have any."""
 
 
 class Graph:
-    """Nodes, listed inputs first, over a video of `frames` frames."""
+    """Nodes, listed inputs first, over `frames` frames of a video, from the frame `first` on."""
 
-    def __init__(self, nodes: Iterable[Node], frames: int) -> None:
+    def __init__(self, nodes: Iterable[Node], frames: int, first: int = 0) -> None:
         self.nodes = {node.name: node for node in nodes}
         self.clips = Clips(frames)
         self.digests: dict[str, dict[int, str]] = {}
+        """For each node, the digest of each clip that it computes."""
         self.keys: dict[str, str] = {}
+        """For each node, the name under which its arrays are stored."""
         for name, node in self.nodes.items():
-            self.digests[name] = digests = {}
-            clips = range(len(self.clips)) if node.only is None else sorted(node.only)
-            recipe = digest([node.recipe, node.margin, node.scan])
-            for clip in reversed(clips) if node.scan < 0 else clips:
-                needed = [self.digests[source][at] for source, at in self.needs(name, clip)]
-                digests[clip] = digest([recipe, clip, needed, node.extras.get(clip)])
-            self.keys[name] = digest(sorted(digests.items()))[:20]
+            self._digest_clips(node, first)
+            # A node that skips clips can have the same digests in arrays of another length.
+            whole = [frames, self.clips.length, sorted(self.digests[name].items())]
+            self.keys[name] = digest(whole)[:20]
+
+    def _digest_clips(self, node: Node, first: int) -> None:
+        """A clip is known by the frames that it reads, so that other ranges can reuse it."""
+        self.digests[node.name] = digests = {}
+        recipe = digest([node.recipe, node.arrays, node.margin, node.scan])
+        clips = range(len(self.clips)) if node.only is None else sorted(node.only)
+        for clip in reversed(clips) if node.scan < 0 else clips:
+            spans = self.clips.rows(clip), self.clips.rows(clip, node.margin)
+            frames = [(first + rows.start, first + rows.stop) for rows in spans]
+            needed = [self.digests[source][at] for source, at in self.needs(node.name, clip)]
+            digests[clip] = digest([recipe, frames, needed, node.extras.get(clip)])
 
     def reach(self, name: str, source: str, clip: int) -> range:
-        """The frames of `source` that a clip of the node `name` reads."""
+        """The rows of `source` that a clip of the node `name` reads."""
         node = self.nodes[name]
         if source != name:
             return self.clips.rows(clip, node.margin)
@@ -80,16 +92,15 @@ class Graph:
         A backward scan needs the whole video first, so it splits the walk into passes.
         """
         passes: dict[str, int] = {}
-        lags: dict[str, int] = {}
+        lags: dict[str, int] = {}  # How many clips a node runs behind, to wait for its margins.
         places = []
         for depth, (name, node) in enumerate(self.nodes.items()):
             latest = max((passes[source] for source in node.inputs), default=0)
             is_backward = node.scan < 0
             # Even passes run forward, and each backward scan has an odd one after its inputs'.
             passes[name] = latest + latest % 2 + is_backward
-            lags[name] = max((lags[s] for s in node.inputs), default=0) + self.clips.spanning(
-                node.margin
-            )
+            lag_of_inputs = max((lags[source] for source in node.inputs), default=0)
+            lags[name] = lag_of_inputs + self.clips.spanning(node.margin)
             for clip in clips.get(name, ()):
                 time = -clip if is_backward else clip + lags[name]
                 places.append((passes[name], time, depth, name, clip))

@@ -14,11 +14,12 @@ class Step:
 
     entry: Entry
     present: set[int]
-    copies: dict[int, Entry]
-    """Clips that another key holds with the same digest."""
+    copies: dict[int, tuple[Entry, int]]
+    """Clips that another key holds with the same digest: its entry, and the clip's number there."""
     missing: set[int]
+    """Clips to compute."""
     damaged: set[int]
-    """Clips that were once there."""
+    """Clips that are marked as done but are lost or damaged. Each is also a copy or missing."""
 
     @property
     def clips(self) -> set[int]:
@@ -36,7 +37,8 @@ class Plan:
 
 
 def entry_of(graph: Graph, name: str, root: Path) -> Entry:
-    return Entry(root, name, graph.keys[name], graph.nodes[name].arrays, graph.clips)
+    node = graph.nodes[name]
+    return Entry(root, name, graph.keys[name], node.arrays, graph.clips, node.axes)
 
 
 def make_plan(
@@ -53,17 +55,19 @@ def make_plan(
             continue
         entry = entry_of(graph, name, root)
         whole, damaged = entry.survey()
-        absent = {clip: digests[clip] for clip in clips - whole}
+        absent = {digests[clip]: clip for clip in clips - whole}
         copies = _find_copies(entry, absent) if absent else {}
         missing = clips - whole - copies.keys()
         steps[name] = Step(entry, clips & whole, copies, missing, damaged & clips)
     return Plan(graph, steps)
 
 
-def _find_copies(entry: Entry, digests: dict[int, str]) -> dict[int, Entry]:
-    copies: dict[int, Entry] = {}
+def _find_copies(entry: Entry, absent: dict[str, int]) -> dict[int, tuple[Entry, int]]:
+    """Look for the `absent` clips, given by digest, under the stage's other keys."""
+    copies: dict[int, tuple[Entry, int]] = {}
     for sibling, theirs in entry.siblings():
-        equal = {clip for clip in digests.keys() - copies if theirs.get(clip) == digests[clip]}
-        if equal:
-            copies |= dict.fromkeys(equal & sibling.survey()[0], sibling)
+        equal = {at: absent[digest] for at, digest in theirs.items() if digest in absent}
+        if set(equal.values()) - copies.keys():
+            whole, _ = sibling.survey()
+            copies = {equal[at]: (sibling, at) for at in equal.keys() & whole} | copies
     return copies

@@ -90,7 +90,10 @@ PRODUCTS = {name: Product(name, arrays) for name, arrays in _ARRAYS.items()}
 def checked(
     stage: str, product: Product, returned: object, frames: int, lengths: dict[str, int]
 ) -> dict[str, NDArray[Any]]:
-    """What a stage returned, by array name. `lengths` holds the axes known from its inputs."""
+    """What a stage returned, by array name, or an error if that does not fit its product.
+
+    `lengths` holds the lengths of the named axes that are known from the stage's inputs.
+    """
     layouts = product.arrays
     arrays: dict[str, Any] = returned if isinstance(returned, dict) else {MAIN: returned}
     if arrays.keys() != layouts.keys():
@@ -109,10 +112,8 @@ def checked(
         ):
             is_array = isinstance(array, np.ndarray)
             got = f"{array.dtype} {array.shape}" if is_array else type(array).__name__
-            axes = ["..."] if layout.axes is None else layout.axes.split()
-            shape = ", ".join(map(str, [*lead, *(lengths.get(axis, axis) for axis in axes)]))
             raise WorkflowError(
                 f"The stage {stage} returned {got} as {name}. "
-                f"Return {layout.dtype or 'numbers'} of shape ({shape})."
+                f"Return {layout.dtype or 'numbers'} of shape {layout.shape_text(lengths, *lead)}."
             )
     return arrays

@@ -11,10 +11,10 @@ from c2f.cli import options
 from c2f.cli.display import console, output, print_table, size_text
 
 cache_app = typer.Typer(
-    help="List or prune a cache. Without options: those of the result folders here."
+    help="List or prune a cache. By default, the caches of the result folders in this folder."
 )
 
-VideoOption = Annotated[Path | None, typer.Option(help="A video, to use its last run's cache.")]
+VideoOption = Annotated[Path | None, typer.Option(help="Use the cache of this video's last run.")]
 
 
 @cache_app.command("list")
@@ -40,14 +40,14 @@ def list_entries(
             (e.stage, e.key, size_text(e.bytes), ", ".join(user.name for user in e.used_by))
             for e in entries
         ]
-        print_table(["stage", "key", "size", "last run of"], rows)
+        print_table(["stage", "key", "size", "needed by"], rows)
 
 
 @cache_app.command()
 def prune(
     video: VideoOption = None, out: options.OutOption = None, cache: options.CacheOption = None
 ) -> None:
-    """Delete all but the last run of each result folder."""
+    """Delete all but each result folder's last run, and runs that can still be resumed."""
     from c2f.pipeline.storage.store import folder_size
     from c2f.results.pruning import find_caches, prune_cache
 

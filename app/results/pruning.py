@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c2f.errors import InputError
-from c2f.pipeline.storage.cache import VIDEOS, Cache, Name
-from c2f.pipeline.storage.store import folder_size, group_attributes
+from c2f.pipeline.storage.books import VIDEOS, Name
+from c2f.pipeline.storage.cache import Cache
+from c2f.pipeline.storage.store import folder_size
 from c2f.results.folder import CACHE, RECORD, WORK, ResultFolder, default_name
 from c2f.results.record import Record
 from c2f.runs.job import AnyPath
@@ -19,7 +20,7 @@ class Stored:
     key: str
     bytes: int
     used_by: tuple[Path, ...]
-    """The result folders whose last run it belongs to."""
+    """The result folders that need it, for their last run or for one that was interrupted."""
 
 
 def find_caches(video: Path | None, out: Path | None, cache: Path | None) -> list[Path]:
@@ -33,7 +34,7 @@ def find_caches(video: Path | None, out: Path | None, cache: Path | None) -> lis
     roots = []
     for folder in (ResultFolder(path.absolute()) for path in paths):
         roots += [*map(folder.cache_of, _records(folder.path)), folder.path / CACHE]
-    if found := [root for root in dict.fromkeys(roots) if group_attributes(root) is not None]:
+    if found := [root for root in dict.fromkeys(roots) if Cache(root).exists()]:
         return found
     raise InputError(f"Found no cache in {paths[0].absolute()}. Give --video, --out or --cache.")
 
@@ -49,7 +50,7 @@ def list_cache(root: AnyPath) -> list[Stored]:
 
 
 def prune_cache(root: AnyPath) -> list[Stored]:
-    """Delete what neither a result folder's last run nor a run in progress needs, and list it."""
+    """Delete what no last run, interrupted run or run in progress needs, and list it."""
     cache, before = _opened(root), list_cache(root)
     deleted = set(cache.prune(lambda: set(_users(cache))))
     return [each for each in before if (each.stage, each.key) in deleted]
@@ -57,33 +58,46 @@ def prune_cache(root: AnyPath) -> list[Stored]:
 
 def _opened(root: AnyPath) -> Cache:
     cache = Cache(Path(root).absolute())
-    if group_attributes(cache.root) is None:
+    if not cache.exists():
         raise InputError(f"{cache.root} is not a c2f cache. Give another --cache.")
     cache.check()
     return cache
 
 
 def _users(cache: Cache) -> dict[Name, list[Path]]:
-    """Folders that were renamed or copied are looked for beside the known ones, and here."""
+    """For each entry that is needed, the result folders that need it."""
+    # Unfinished runs first: one that ends in between has by then written its record.
+    runs = [(folder.resolve(), names) for folder, names in cache.unfinished if folder.is_dir()]
+    runs += [(folder, _recorded(folder, cache)) for folder in _result_folders(cache)]
+    users: dict[Name, set[Path]] = {}
+    for folder, names in runs:
+        for name in names:
+            users.setdefault(name, set()).add(folder)
+    return {name: sorted(folders) for name, folders in users.items()}
+
+
+def _result_folders(cache: Cache) -> set[Path]:
+    """The known ones and, to find renamed or copied ones, those beside them and those here."""
     known = cache.users()
     parents = {Path.cwd(), cache.root.parent, *(folder.parent for folder in known)}
     nearby = (file.parent for parent in parents for file in parent.glob(f"*/{RECORD}"))
-    users: dict[Name, list[Path]] = {}
-    for folder in sorted({path.resolve() for path in (*known, *nearby)}):
-        names: set[Name] = set()
-        for record in _records(folder):
-            # A recorded cache that is not there may be this one, since moved.
-            recorded = folder / record.cache
-            if not recorded.exists() or recorded.samefile(cache.root):
-                names |= {(name, stage.key) for name, stage in record.stages.items()}
-                names.add((VIDEOS, record.video.digest))
-        for name in names:
-            users.setdefault(name, []).append(folder)
-    return users
+    return {path.resolve() for path in (*known, *nearby)}
+
+
+def _recorded(folder: Path, cache: Cache) -> set[Name]:
+    """The entries of this cache that a folder's records name."""
+    names: set[Name] = set()
+    for record in _records(folder):
+        # A recorded cache that is not there may be this one, since moved.
+        recorded = Cache(folder / record.cache)
+        if not recorded.exists() or cache.is_at(recorded.root):
+            names |= {(name, stage.key) for name, stage in record.stages.items()}
+            names.add((VIDEOS, record.video.digest))
+    return names
 
 
 def _records(path: Path) -> list[Record]:
-    """A record that cannot be read is an error, unless the file is another program's."""
+    """A folder's records. One that cannot be read is an error only if the folder is c2f's."""
     try:
         return ResultFolder(path).records()
     except InputError, PermissionError:

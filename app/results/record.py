@@ -4,10 +4,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from c2f.pipeline.graph import Per
 from c2f.results.versioned import Versioned
+from c2f.workflows.binding.recipe import Recipe
 
 
 class VideoRecord(BaseModel):
@@ -17,7 +18,7 @@ class VideoRecord(BaseModel):
     end: int
     """The last frame."""
     is_whole: bool
-    """Whether no range was asked for."""
+    """Whether the run covers every frame of the video."""
     fps: float
     size: tuple[int, int]
 
@@ -26,12 +27,14 @@ class StageRecord(BaseModel):
     key: str
     product: str
     arrays: dict[str, Per]
+    """Whether each array is stored for each frame, or once for each clip."""
+    meanings: dict[str, str] = Field(default_factory=dict)
+    """What the values of each array mean. Empty in older records."""
     inputs: tuple[str, ...]
     only: list[int] | None
     """For a stage that skips clips, those that it computes."""
     params: dict[str, Any]
-    recipe: dict[str, Any]
-    """What went into the digests besides the inputs' digests and the corrections."""
+    recipe: Recipe
 
 
 class Record(Versioned):

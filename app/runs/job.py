@@ -6,23 +6,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from c2f.corrections.file import saved
 from c2f.errors import BAD_INPUT, InputError
 from c2f.media.video import Video, open_video
+from c2f.pipeline.errors import FileChanged
 from c2f.pipeline.execution.tasks import dask_graph
 from c2f.pipeline.graph import Graph
-from c2f.pipeline.identity.digests import Content, digest
+from c2f.pipeline.identity.digests import Content, stamps_of
 from c2f.pipeline.plan import Plan, make_plan
-from c2f.pipeline.storage.cache import BOOKS, Cache
-from c2f.pipeline.storage.files import write_atomically
+from c2f.pipeline.storage.cache import Cache
 from c2f.results.folder import CACHE, PUBLISHED, ResultFolder, default_name, refuse_media_name
 from c2f.results.record import Record, StageRecord, VideoRecord
 from c2f.results.result import Result
 from c2f.stages.contract.strokes import Correction
 from c2f.workflows.binding.build import build_graph
 from c2f.workflows.binding.footage import Footage
+from c2f.workflows.binding.recipe import Recipe
 from c2f.workflows.workflow import Workflow
 
 type AnyPath = str | PathLike[str]
@@ -40,7 +41,9 @@ class Job:
     contents: dict[tuple[Path, ...], Content] = field(repr=False)
     """Every set of files that has been hashed for this job."""
     salts: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """What sets the keys of stages that were ever forced apart from their keys before."""
+    """For each stage that was ever forced, the random value that gave it new keys."""
+    errors: list[Exception] = field(default_factory=list, init=False, repr=False, compare=False)
+    """What has gone wrong under the present lease. A job with any counts as unfinished."""
 
     @classmethod
     def open(
@@ -57,6 +60,7 @@ class Job:
     ) -> Self:
         """Check the arguments, which are those of `c2f graph run`, and index the video."""
         chosen = Workflow.load(workflow).set(settings or {})
+        [before] = stamps_of([Path(video)])
         opened = open_video(Path(video), start=start, end=end, fps=fps)
         folder = ResultFolder.of(opened.path, Path(out) if out else None)
         store = Cache(Path(cache).absolute() if cache else folder.path / CACHE)
@@ -66,11 +70,13 @@ class Job:
         ):
             raise InputError(f"The results would overlap {store.root}. Choose another --cache.")
         content = Content(opened.files, store.remembered_digests)
+        [after] = stamps_of([Path(video)])
+        if (before.inode, before.modified) != (after.inode, after.modified):
+            # The index and the digest may be of different files.
+            raise FileChanged.of([opened.path])
         check_same_video(folder, opened.path, content.digest)
         corrections = saved(folder, opened, content.digest)
-        footage = Footage(opened, content.digest)
-        notes = _salt_folder(store, footage).glob("[!.]*")
-        salts = {note.name: note.read_bytes().hex() for note in notes}
+        footage, salts = Footage(opened, content), store.salts(content.digest).as_dict()
         return cls(footage, chosen, folder, store, corrections, {opened.files: content}, salts)
 
     @property
@@ -84,22 +90,21 @@ class Job:
     def forcing(self, stages: Collection[str]) -> Job:
         """The job with new keys for these stages, and so for all that depends on them.
 
-        A forced stage may give other values, which must not be mixed with what the old ones led to.
+        A forced stage may give other values, so nothing made from its old ones may be reused.
         """
-        fresh = {self.workflow.stage(name).name: secrets.token_hex(8) for name in stages}
+        fresh = {self.workflow.stage(name).name: secrets.token_hex(16) for name in stages}
         return replace(self, salts={**self.salts, **fresh}) if fresh else self
 
     def keep_salts(self, stages: Collection[str]) -> None:
         """Make later jobs on this video and cache use these stages' present keys."""
         for name in stages:
-            note = _salt_folder(self.cache, self.footage) / name
-            write_atomically(note, bytes.fromhex(self.salts[name]))
+            self.cache.salts(self.footage.digest).put(name, self.salts[name])
 
     def plan(self, until: str | None = None, frame: int | None = None) -> Plan:
         """What it takes to compute every stage or the stage `until`, for all frames or one."""
         if until is None and frame is None:
             return make_plan(self.graph, self.cache.root)
-        # Every stage's picture is drawn on the frames.
+        # The frames are always wanted, because `inspect` draws every stage over them.
         names = "frames", self.workflow.stage(until or "masks").name
         wanted = [(name, clip) for name in names for clip in self.graph.digests[name]]
         if frame is not None:
@@ -134,24 +139,29 @@ class Job:
             clip=self.graph.clips.length,
             corrections=sum(each.frame in video.frames for each in self.corrections),
             stages={
-                name: StageRecord(
-                    key=self.graph.keys[name],
-                    product=self.workflow.stages[name].product.name,
-                    arrays=dict(node.arrays),
-                    inputs=node.inputs,
-                    only=None if node.only is None else sorted(node.only),
-                    params=self.workflow.stages[name].values(),
-                    recipe=dict(node.recipe),
-                )
-                for name, node in self.graph.nodes.items()
+                name: self._stage_record(name)
+                for name in self.graph.nodes
                 if name in stages or not self.graph.digests[name]
             },
         )
 
-    def _hash(self, files: tuple[Path, ...]) -> str:
+    def _stage_record(self, name: str) -> StageRecord:
+        stage, node = self.workflow.stages[name], self.graph.nodes[name]
+        return StageRecord(
+            key=self.graph.keys[name],
+            product=stage.product.name,
+            arrays=dict(node.arrays),
+            meanings={array: layout.meaning for array, layout in stage.product.arrays.items()},
+            inputs=node.inputs,
+            only=None if node.only is None else sorted(node.only),
+            params=stage.values(),
+            recipe=cast(Recipe, node.recipe),
+        )
+
+    def _hash(self, files: tuple[Path, ...]) -> Content:
         if files not in self.contents or self.contents[files].has_changed():
             self.contents[files] = Content(files, self.cache.remembered_digests)
-        return self.contents[files].digest
+        return self.contents[files]
 
 
 def open_jobs(
@@ -162,7 +172,7 @@ def open_jobs(
     out: Path | None = None,
     **options: Any,
 ) -> dict[Path, Job | Exception]:
-    """A job for each video, or what is wrong with it. Several get their folders in `out`."""
+    """Each video's job, or what is wrong with it. With several, `out` holds their folders."""
     chosen = Workflow.load(workflow).set(settings or {})
     if out:
         refuse_media_name(out)
@@ -182,14 +192,10 @@ def open_jobs(
 
 
 def check_same_video(folder: ResultFolder, video: Path, content: str) -> None:
-    """A folder serves one video: the same content anywhere, or new content at the same path."""
+    """Refuse a folder that holds another video's results. A moved or edited video is the same."""
     known = [record.video for record in folder.records()]
     if known and not any(v.digest == content or v.path == str(video.resolve()) for v in known):
         raise InputError(
             f"{folder.path} holds the results of another video, {known[0].path}. "
             "Give this one its own folder with --out."
         )
-
-
-def _salt_folder(cache: Cache, footage: Footage) -> Path:
-    return cache.root / BOOKS / "forced" / digest(footage.identity)

@@ -13,7 +13,7 @@ class StageStatus:
     clips: int
     cached: int
     bytes: int
-    """Under the job's key. Clips that another key will supply do not count."""
+    """The size stored under the job's key, without clips that will be copied from other keys."""
     why: str
     """Why the clips that are not cached would run. Empty if there are none."""
 
@@ -44,7 +44,9 @@ def _why(name: str, step: Step, now: Record, records: list[Record]) -> str:
         return "no longer in the cache"
     if last.video.digest != now.video.digest:
         return "video changed"
-    if old.recipe["video"] != new.recipe["video"]:
+    if any(
+        getattr(last.video, part) != getattr(now.video, part) for part in ("start", "end", "fps")
+    ):
         return "range or rate changed"
     keys = {source: stage.key for source, stage in last.stages.items()}
     upstream = [f"{s} changed" for s in new.inputs if keys.get(s) != now.stages[s].key]
@@ -52,11 +54,11 @@ def _why(name: str, step: Step, now: Record, records: list[Record]) -> str:
 
 
 def _own_changes(old: StageRecord, new: StageRecord) -> list[str]:
-    changed = {part for part in new.recipe if old.recipe.get(part) != new.recipe[part]}
+    changed = {part for part in new.recipe if old.recipe.get(part) != new.recipe.get(part)}
     if "function" in changed:
         return [f"function {old.recipe['function']} → {new.recipe['function']}"]
     was, now = old.recipe["params"], new.recipe["params"]
-    # A path's value in the recipe is its content's digest.
+    # The recipe holds a digest in place of each path, so it alone shows an edit to the file.
     files = [k for k in now if was.get(k) != now[k] and old.params.get(k) == new.params.get(k)]
     reasons = {
         "code": "code changed",

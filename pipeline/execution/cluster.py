@@ -6,12 +6,12 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from c2f.pipeline.errors import CacheError
 from c2f.pipeline.execution.execute import OnToken, Scheduler
 from c2f.pipeline.execution.tasks import DaskGraph, TaskKey
+from c2f.pipeline.storage.cache import Cache
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -23,7 +23,7 @@ def connect(address: str) -> Client:
     """A client of a cluster that has at least one worker."""
     from distributed import Client
 
-    logging.getLogger("distributed.client").addFilter(_is_news)
+    logging.getLogger("distributed.client").addFilter(_is_worth_logging)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -39,12 +39,12 @@ def connect(address: str) -> Client:
 
 
 @contextmanager
-def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iterator[Scheduler]:
+def cluster(address: str, caches: set[Cache], code: Callable[[], object]) -> Iterator[Scheduler]:
     """Connect, and refuse workers that cannot see the `caches` or whose `code()` differs."""
     from distributed import KilledWorker, as_completed
 
     def schedule(tasks: DaskGraph, keys: list[TaskKey], on_token: OnToken) -> None:
-        # Under keys of their own, so that no task gets the token of an earlier try or another run.
+        # Keys are made unique, or Dask would reuse the result of an earlier try or another run.
         run = uuid.uuid4().hex
         own = {key: (*key, run) for key in keys}
         for key, name in own.items():
@@ -72,15 +72,15 @@ def cluster(address: str, caches: set[Path], code: Callable[[], object]) -> Iter
                     "Install the same c2f, libraries and stages on every machine."
                 )
         for cache in caches:
-            for worker, is_there in client.run(cache.is_dir).items():
+            for worker, is_there in client.run(cache.exists).items():
                 if not is_there:
                     raise CacheError(
-                        f"The worker {worker} cannot see {cache}. "
+                        f"The worker {worker} cannot see {cache.root}. "
                         "Give --cache a folder that all machines share."
                     )
         yield schedule
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """A client that is closed while it looks for a lost scheduler logs a traceback about that."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """False for the traceback of a client that is closed while it looks for a lost scheduler."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))

@@ -1,20 +1,19 @@
 """Carry plans out, on this machine's threads or on a cluster."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from c2f.pipeline.errors import DamagedClip
 from c2f.pipeline.execution.tasks import DaskGraph, TaskKey, Token, dask_graphs, task_names
 from c2f.pipeline.plan import Plan, Step
-
-log = logging.getLogger(__name__)
+from c2f.pipeline.repair import discard, with_repairs
 
 TASKS_AT_ONCE = 4096
-"""Dask's ordering takes quadratic time, so it gets a long video some minutes at a time."""
+"""Dask gets a long video's tasks in parts, because the time to order them grows quadratically."""
 
 type OnToken = Callable[[TaskKey, Token], None]
 type Scheduler = Callable[[DaskGraph, list[TaskKey], OnToken], None]
@@ -32,13 +31,15 @@ class Progress:
 
 @dataclass
 class StageReport:
+    """How many of a stage's clips a run computed, and how many it found in the cache."""
+
     computed: int = 0
     cached: int = 0
     seconds: float = 0.0
-    """Summed over the tasks, which run side by side."""
+    """The time spent computing, added up over tasks that may have run side by side."""
 
     def include(self, other: StageReport) -> None:
-        """Count what another pass computed of the clips that this one found cached."""
+        """Add the work of another pass, whose computed clips this one counts as cached."""
         self.computed += other.computed
         self.cached -= other.computed
         self.seconds += other.seconds
@@ -56,6 +57,8 @@ def forecast(plan: Plan) -> dict[str, StageReport]:
 
 
 def threads(workers: int) -> Scheduler:
+    """A scheduler that runs tasks on this many threads of this process."""
+
     def schedule(tasks: DaskGraph, keys: list[TaskKey], on_token: OnToken) -> None:
         import dask.threaded
 
@@ -84,20 +87,23 @@ def execute(
 ) -> list[Outcome]:
     """Run the plans as one graph. A plan that fails does not stop the others.
 
-    A damaged chunk causes a new plan. The caller holds a lease on the plans' entries.
+    Damaged clips are computed again. The caller holds a lease on the plans' entries.
     """
-    tokens: dict[TaskKey, Token] = {}
-    repaired: list[DamagedClip] = []
-    while True:
-        plans = [_prepare(plan) for plan in plans]
-        ended = _run(plans, scheduler, on_progress or (lambda _: None))
-        tokens |= ended
-        errors = (token.error for token in ended.values())
-        damage = [e for e in errors if isinstance(e, DamagedClip) and e not in repaired]
-        if not damage:
-            return [_outcome(plan, tokens) for plan in plans]
-        repaired += damage
-        plans = [_replan(plan, damage, ended) for plan in plans]
+    left, tokens = list(plans), dict[TaskKey, Token]()
+
+    def attempt() -> None:
+        left[:] = map(_prepare, left)
+        ended = _run(left, scheduler, on_progress or (lambda _: None))
+        tokens.update(ended)
+        if damage := [t.error for t in ended.values() if isinstance(t.error, DamagedClip)]:
+            raise ExceptionGroup("Tasks met damaged clips.", damage)
+
+    def replan(damage: list[DamagedClip]) -> None:
+        left[:] = (_replan(plan, damage, tokens) for plan in left)
+
+    with suppress(DamagedClip):  # Damage that cannot be repaired is in the tokens.
+        with_repairs(attempt, replan)
+    return [_outcome(plan, tokens) for plan in left]
 
 
 def _run(
@@ -130,32 +136,31 @@ def _keys(plan: Plan, clips: Callable[[Step], set[int]]) -> Iterator[TaskKey]:
 
 
 def _prepare(plan: Plan) -> Plan:
-    """Make the entries and the copies. What is left of the plan is for tasks to compute."""
+    """Create the entries, copy the clips that other keys hold, and return what is left to do."""
     steps = {}
     for name, step in plan.steps.items():
         entry, missing = step.entry, set(step.missing)
         entry.create(plan.graph.digests[name])
         for clip in sorted(step.damaged):
-            log.warning("%s; restoring it.", DamagedClip(name, entry.key, clip))
-            entry.forget(clip)
-        for clip, sibling in step.copies.items():
+            discard(entry, clip)
+        for clip, (sibling, its_clip) in step.copies.items():
             try:
-                entry.copy(clip, sibling)
+                entry.copy(clip, sibling, its_clip)
             except DamagedClip:
-                sibling.forget(clip)
+                sibling.forget(its_clip)
                 missing.add(clip)
         steps[name] = Step(entry, step.clips - missing, {}, missing, set())
     return Plan(plan.graph, steps)
 
 
-def _replan(plan: Plan, damage: list[DamagedClip], ended: dict[TaskKey, Token]) -> Plan:
+def _replan(plan: Plan, damage: list[DamagedClip], tokens: dict[TaskKey, Token]) -> Plan:
     """What is left of a plan, with the damaged clips to be computed afresh."""
     steps = {}
     for name, task in task_names(plan).items():
         step = plan.steps[name]
         damaged = {e.clip for e in damage if (e.stage, e.key) == (name, step.entry.key)}
         damaged &= step.clips
-        missing = damaged | {clip for clip in step.missing if ended[task, clip].seconds is None}
+        missing = damaged | {clip for clip in step.missing if tokens[task, clip].seconds is None}
         steps[name] = Step(step.entry, step.clips - missing, {}, missing, damaged)
     return Plan(plan.graph, steps)
 
@@ -170,7 +175,7 @@ def _outcome(plan: Plan, tokens: dict[TaskKey, Token]) -> Outcome:
         outcome.error = outcome.error or _first_error(own)
         is_whole &= len(seconds) == len(own)
     if not (is_whole or outcome.error):
-        # It waited in turn behind a clip that only another plan wants.
+        # One of its clips waited for a clip of another plan, which failed.
         outcome.error = _first_error(tokens.values())
     return outcome
 

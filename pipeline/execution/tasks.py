@@ -1,13 +1,11 @@
 """A plan as Dask tasks. Tasks pass small tokens and read their arrays from the store."""
 
-import os
-import threading
 import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from itertools import batched
 from typing import Any
 
@@ -18,8 +16,6 @@ from c2f.pipeline.errors import DamagedClip
 from c2f.pipeline.identity.digests import digest
 from c2f.pipeline.plan import Plan
 from c2f.pipeline.storage.recent import RecentChunks
-
-THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 type TaskKey = tuple[str, int]
 type DaskGraph = dict[Any, Any]
@@ -40,23 +36,22 @@ class ClipWorker:
         self.plan, self.recent, self.has_failed = plan, recent, False
 
     def run(self, name: str, clip: int, is_shared: bool, *inputs: Token) -> Token:
-        """A task that other plans share runs even once this plan has failed."""
+        """Compute a clip, unless this plan has failed and no other plan needs the clip."""
         if (self.has_failed and not is_shared) or any(token.seconds is None for token in inputs):
             return Token()
         started = time.perf_counter()
         try:
-            # Another run may have got here first, or a worker that was lost with the token.
+            # Another run may have stored the clip, or a worker that died before it could report.
             if not self.plan.steps[name].entry.is_marked(clip):
                 self._compute(name, clip)
         except Exception as error:
-            # Damage is mended after this round, so the clips that it does not reach go on.
+            # A damaged input is restored after this round. Clips that do not need it go on.
             self.has_failed |= not isinstance(error, DamagedClip)
             return Token(error=error)
         return Token(time.perf_counter() - started)
 
     def _compute(self, name: str, clip: int) -> None:
         nodes, entry = self.plan.graph.nodes, self.plan.steps[name].entry
-        _keep_to_one_thread(threading.current_thread())
         product = nodes[name].compute(clip, partial(self._read, name, clip))
         entry.write(clip, product)
         if nodes[name].scan or any(name in other.inputs for other in nodes.values()):
@@ -66,6 +61,7 @@ class ClipWorker:
                 self.recent.keep(entry, array, clip, chunk.copy())
 
     def _read(self, name: str, clip: int, source: str, array: str) -> NDArray[Any] | None:
+        """Join the chunks of an input that a clip reads, as `graph.Read` describes."""
         graph = self.plan.graph
         frames = graph.reach(name, source, clip)
         covering = graph.clips.covering(frames)
@@ -86,20 +82,8 @@ class ClipWorker:
         return joined
 
 
-@lru_cache(maxsize=256)
-def _keep_to_one_thread(_: threading.Thread) -> None:
-    """Dask supplies the threads, so BLAS and OpenMP must not. OpenMP's limit is per thread.
-
-    The environment reaches the libraries that a stage has yet to import.
-    """
-    from threadpoolctl import threadpool_limits
-
-    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
-    threadpool_limits(1)
-
-
 def task_names(plan: Plan) -> dict[str, str]:
-    """By stage, the first half of its tasks' keys. Plans with one cache share equal stages."""
+    """For each stage, the name in its tasks' keys. Plans that fill the same entry get the same."""
     return {name: f"{name}-{digest(str(step.entry.path))}" for name, step in plan.steps.items()}
 
 
@@ -112,7 +96,7 @@ def dask_graph(plans: Sequence[Plan]) -> DaskGraph:
 def dask_graphs(
     plans: Sequence[Plan], size: int, ended: Mapping[TaskKey, Token]
 ) -> Iterator[DaskGraph]:
-    """That graph in consecutive parts of `size` tasks, listed in the order of `Graph.walk`.
+    """The graph of `dask_graph` in consecutive parts of `size` tasks, in `Graph.walk`'s order.
 
     Before asking for the next part, put the tokens of this one in `ended`.
     """
@@ -127,7 +111,7 @@ def dask_graphs(
             todo.setdefault((names[number][name], clip), (number, name))
     for part in batched(todo, size, strict=False):
         tasks: DaskGraph = {}
-        # Data of the graph, so that a cluster sends a plan to each worker only once.
+        # Each plan is a node of the graph, so that a cluster sends it to a worker only once.
         places = {number: f"plan-{uuid.uuid4().hex}" for number in {todo[key][0] for key in part}}
         tasks |= {place: DataNode(place, workers[number]) for number, place in places.items()}
         for key in part:

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
+from itertools import filterfalse
 from pathlib import Path
 
 from c2f.pipeline.identity.digests import digest
@@ -20,7 +21,8 @@ _read_when_loaded: dict[str, tuple[ModuleSpec, str]] = {}
 def code_digest(*modules: str) -> str:
     """Digest the modules, the project's modules that they import, and their libraries' versions.
 
-    Imports inside functions count. A library is an installed package other than the modules' own.
+    Comments, docstrings and layout do not count. Imports inside functions do.
+    A library is an installed package other than the modules' own.
     """
     own_packages = {"c2f", *(module.partition(".")[0] for module in modules)}
     parts: dict[str, str] = {}
@@ -33,11 +35,17 @@ def code_digest(*modules: str) -> str:
         if package not in own_packages and _is_installed(package):
             parts[package] = _version(package)
         elif (spec := _find(name)) and spec.origin and spec.origin.endswith(".py"):
-            source = _source(name, spec)
-            parts[name] = digest(source)
-            # The root names the whole API for type checkers, but imports none of it.
-            pending += () if name == "c2f" else _imports(source, spec.parent or "")
+            parts[name], imports = _parsed(_source(name, spec), spec.parent or "")
+            # c2f/__init__.py imports the whole API for type checkers only.
+            pending += () if name == "c2f" else imports
     return digest(parts)
+
+
+@cache
+def own_code_digest(*modules: str) -> str:
+    """Digest some of c2f's modules alone, without what they import."""
+    specs = {name: spec for name in modules if (spec := _find(name))}
+    return digest([_parsed(_source(n, specs[n]), specs[n].parent or "")[0] for n in modules])
 
 
 def _source(name: str, spec: ModuleSpec) -> str:
@@ -50,6 +58,7 @@ def _source(name: str, spec: ModuleSpec) -> str:
 
 
 def _find(name: str) -> ModuleSpec | None:
+    """Where a module is. Unlike `importlib.util.find_spec`, this imports no parent package."""
     if module := sys.modules.get(name):
         return module.__spec__ or ModuleSpec(name, None, origin=getattr(module, "__file__", None))
     parent, folders = name.rpartition(".")[0], None
@@ -61,10 +70,28 @@ def _find(name: str) -> ModuleSpec | None:
 
 
 @cache
-def _imports(source: str, package: str) -> tuple[str, ...]:
-    """Every name that the source imports and that could be a module."""
+def _parsed(source: str, package: str) -> tuple[str, tuple[str, ...]]:
+    """A digest of a module's syntax tree, and the names that it imports."""
+    tree = ast.parse(source)
+    if "__doc__" not in source:  # Code that reads its docstrings depends on them.
+        for block in tree, *_statements(tree):
+            if isinstance(body := getattr(block, "body", None), list):
+                body[:] = filterfalse(_is_docstring, body)
+    return digest(ast.dump(tree)), _imports(tree, package)
+
+
+def _is_docstring(statement: ast.AST) -> bool:
+    """Any string on its own counts, such as one below a constant."""
+    match statement:
+        case ast.Expr(ast.Constant(str())):
+            return True
+    return False
+
+
+def _imports(tree: ast.Module, package: str) -> tuple[str, ...]:
+    """Every name that a module imports and that could be a module too."""
     names = []
-    for statement in _statements(ast.parse(source)):
+    for statement in _statements(tree):
         if isinstance(statement, ast.Import):
             names += [alias.name for alias in statement.names]
         elif isinstance(statement, ast.ImportFrom):
@@ -74,7 +101,7 @@ def _imports(source: str, package: str) -> tuple[str, ...]:
 
 
 def _statements(block: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk`, but quicker for leaving out expressions."""
+    """Like `ast.walk`, but quicker, because it does not enter expressions."""
     for part in "body", "orelse", "finalbody", "handlers", "cases":
         for statement in getattr(block, part, ()):
             yield statement

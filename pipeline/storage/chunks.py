@@ -4,6 +4,7 @@ They are coded here, because zarr's own reader takes longer to import and copies
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Grid:
+    """An array's shape and type, and how it is cut into chunks."""
+
     shape: tuple[int, ...]
     step: int
     """A chunk's length along the first axis."""
@@ -29,7 +32,8 @@ class Grid:
         except (LookupError, TypeError) as error:
             raise ValueError("not the metadata of an array") from error
 
-    def metadata(self, is_compressed: bool = True) -> bytes:
+    def metadata(self, axes: Sequence[str], is_compressed: bool) -> bytes:
+        """The array's `zarr.json`, with these names for its axes."""
         size = np.dtype(self.dtype).itemsize
         blosc = {
             "cname": "zstd",
@@ -44,6 +48,7 @@ class Grid:
             "zarr_format": 3,
             "node_type": "array",
             "shape": self.shape,
+            "dimension_names": axes,
             "data_type": self.dtype,
             "fill_value": np.zeros((), self.dtype).item(),
             "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": chunk}},
@@ -60,7 +65,7 @@ class Grid:
         return f"c/{index}" + "/0" * (len(self.shape) - 1)
 
     def encode(self, values: NDArray[Any]) -> bytes:
-        """A chunk's file. The last chunk may be given short."""
+        """The bytes of a chunk's file. Fewer rows than a chunk has are padded with zeros."""
         chunk = np.ascontiguousarray(values, self.dtype)
         if len(chunk) < self.step:
             chunk = np.zeros((self.step, *self.shape[1:]), self.dtype)
@@ -68,7 +73,7 @@ class Grid:
         return bytes(_checksum().encode(_blosc().encode(chunk) if chunk.size else b"\0"))
 
     def decode(self, index: int, content: bytes) -> NDArray[Any]:
-        """Raises ValueError if the file is damaged."""
+        """A chunk's rows, without padding. Raises ValueError if its file is damaged."""
         chunk = np.empty((self.step, *self.shape[1:]), self.dtype)
         compressed = checked(content)
         if chunk.size:
@@ -76,7 +81,8 @@ class Grid:
             if int.from_bytes(content[4:8], "little") != chunk.nbytes:
                 raise ValueError("the chunk is another array's")
             _blosc().decode(compressed, chunk)
-        return chunk[: self.shape[0] - index * self.step]
+        rows = self.shape[0] - index * self.step
+        return chunk[:rows].copy() if rows < self.step else chunk  # A view would hold the padding.
 
 
 def checked(content: bytes) -> object:
@@ -101,9 +107,9 @@ def _checksum() -> Any:
 
 @cache
 def _blosc() -> Any:
-    """Shuffling bytes or bits makes these arrays no smaller."""
+    """The compressor. It does not shuffle bytes or bits, which made these arrays no smaller."""
     from numcodecs import blosc
 
-    # Its own threads would write the blocks in any order.
+    # Its own threads would write the blocks in any order, so that equal values gave other bytes.
     blosc.use_threads = False
     return blosc.Blosc("zstd", 1, blosc.NOSHUFFLE)

@@ -1,10 +1,13 @@
-"""Products in Zarr: `<stage>/<key>/<array>`, a chunk per clip, and a marker written last."""
+"""Products as Zarr arrays in `<stage>/<key>/<array>`, with one chunk for each clip.
+
+A clip counts as stored only once its marker is written, after all its chunks.
+"""
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,29 +60,28 @@ class Entry:
     key: str
     arrays: Mapping[str, Per]
     clips: Clips
+    axes: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
+    """As in `Node.axes`. Only writing needs them."""
 
     @property
     def path(self) -> Path:
         return self.root / self.stage / self.key
 
     def create(self, digests: Mapping[int, str]) -> None:
-        """Describe the entry. Its arrays appear with the first clip."""
+        """Make the entry's group, with its clips' digests. Arrays appear with the first clip."""
         create_group(self.path.parent)
         create_group(self.path, digests=digests)
-        markers = self.path / MARKERS / METADATA
-        if not markers.exists():
-            grid = Grid((len(self.clips),), 1, "bool")
-            write_atomically(markers, grid.metadata(is_compressed=False))
+        self._describe(MARKERS, Grid((len(self.clips),), 1, "bool"))
 
     def siblings(self) -> Iterator[tuple[Entry, dict[int, str]]]:
         """The stage's other entries, each with its clips' digests."""
         for folder in self.path.parent.glob("*/"):
             if folder.name != self.key and (attributes := group_attributes(folder)):
                 digests = {int(clip): value for clip, value in attributes["digests"].items()}
-                yield Entry(self.root, self.stage, folder.name, self.arrays, self.clips), digests
+                yield replace(self, key=folder.name), digests
 
     def _marked(self) -> dict[int, int]:
-        """The clips that are marked as done, each with when."""
+        """The clips that are marked as done, each with the time of its marker."""
         marked = {}
         with suppress(FileNotFoundError), os.scandir(self._marker(0).parent) as markers:
             for marker in markers:
@@ -102,6 +104,9 @@ class Entry:
             whole = {at for at in whole if _is_whole(f"{folder}/{grid.file(at)}", marked[at])}
         return whole, marked.keys() - whole
 
+    def has(self, array: str) -> bool:
+        return (self.path / array).is_dir()
+
     def open(self, array: str) -> zarr.Array[Any]:
         """The array, read-only. Reading a missing chunk of it raises."""
         import zarr
@@ -110,29 +115,30 @@ class Entry:
         return opened.with_config({"read_missing_chunks": False})
 
     def read(self, array: str, clip: int) -> NDArray[Any]:
-        """A clip's frames, or its table behind an axis of length one."""
+        """A clip's frames. An array that is stored once for each clip gives one row."""
         with self._reading(array, clip) as (grid, content):
             return grid.decode(clip, content)
 
     def write(self, clip: int, product: Mapping[str, NDArray[Any]]) -> None:
         for array, per in self.arrays.items():
             values = product[array] if per == "frame" else product[array][None]
-            length, step = (
-                (self.clips.frames, self.clips.length) if per == "frame" else (len(self.clips), 1)
-            )
-            grid = Grid((length, *values.shape[1:]), step, values.dtype.name)
+            grid = self._grid_for(array, values.shape[1:], values.dtype.name)
             self._put(array, clip, grid, grid.encode(values))
         self._mark(clip)
 
-    def copy(self, clip: int, sibling: Entry) -> None:
-        """Raises DamagedClip if the sibling's is."""
+    def copy(self, clip: int, sibling: Entry, its_clip: int) -> None:
+        """Take a clip from another key, which may cover another range. Raises DamagedClip."""
         for array in self.arrays:
-            with sibling._reading(array, clip) as (grid, content):
+            with sibling._reading(array, its_clip) as (its_grid, content):
                 checked(content)
+                grid = self._grid_for(array, its_grid.shape[1:], its_grid.dtype)
+                if grid.step != its_grid.step:
+                    content = grid.encode(its_grid.decode(its_clip, content))
             self._put(array, clip, grid, content)
         self._mark(clip)
 
     def forget(self, clip: int) -> None:
+        """Make a clip count as not stored."""
         self._marker(clip).unlink(missing_ok=True)
 
     def _marker(self, clip: int) -> Path:
@@ -144,6 +150,29 @@ class Entry:
     def _grid(self, array: str) -> Grid:
         return Grid.parse((self.path / array / METADATA).read_bytes())
 
+    def _grid_for(self, array: str, row: tuple[int, ...], dtype: str) -> Grid:
+        """How to store an array whose rows have this shape and type."""
+        if self.arrays[array] == "clip":
+            return Grid((len(self.clips), *row), 1, dtype)
+        # Zarr pads every chunk to the same length, so a short video gets a short one.
+        return Grid((self.clips.frames, *row), len(self.clips.rows(0)), dtype)
+
+    def _describe(self, array: str, grid: Grid) -> Grid:
+        """The array's stored grid. If it has none that can be read, this one is written."""
+        with suppress(FileNotFoundError, ValueError):
+            return self._grid(array)
+        names: list[str] = [self.arrays.get(array, "clip")]
+        given = dict(enumerate(self.axes.get(array, ()), start=1))
+        for axis in range(1, len(grid.shape)):
+            name = given.get(axis)
+            # xarray needs a name for every axis, and none twice in one array.
+            names.append(
+                f"{array}_{axis}" if name in (None, "frame", "clip", *names) else str(name)
+            )
+        metadata = grid.metadata(names, is_compressed=array != MARKERS)
+        write_atomically(self.path / array / METADATA, metadata)
+        return grid
+
     @contextmanager
     def _reading(self, array: str, clip: int) -> Iterator[tuple[Grid, bytes]]:
         try:
@@ -153,12 +182,7 @@ class Entry:
             raise DamagedClip(self.stage, self.key, clip) from error
 
     def _put(self, array: str, clip: int, grid: Grid, content: bytes) -> None:
-        try:
-            known = self._grid(array)
-        except FileNotFoundError, ValueError:
-            write_atomically(self.path / array / METADATA, grid.metadata())
-            known = grid
-        if known != grid:
+        if (known := self._describe(array, grid)) != grid:
             raise CacheError(
                 f"{self.stage} gave {known.dtype} {known.shape} for one clip and {grid.dtype} "
                 f"{grid.shape} for another. Return one type and shape for all."
@@ -167,7 +191,7 @@ class Entry:
 
 
 def _is_whole(chunk: str, marked_at: int) -> bool:
-    """A chunk that is newer than its marker is read, to have its checksum checked."""
+    """Whether a chunk is there. One that was written after its marker must pass its checksum."""
     try:
         # pathlib would take three times as long, on each chunk of each plan.
         if os.stat(chunk).st_mtime_ns > marked_at:  # noqa: PTH116

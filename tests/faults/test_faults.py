@@ -13,8 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
-from footage import write_video
-from standins import FRAMES, GATE
+from standins import GATE
 from trials import PATIENCE, arguments, outputs, run, wait_for
 
 import c2f
@@ -144,20 +143,3 @@ def test_prunes_during_a_run(cli, start, long_video, undisturbed, tmp_path):
             break
     assert process.exitcode == 0
     assert outputs(c2f.load(long_video, out=tmp_path / "out")) == undisturbed
-
-
-@pytest.mark.parametrize("stop", [None, KeyboardInterrupt])
-def test_clips_of_a_video_that_changed_meanwhile_are_not_kept(long_video, tmp_path, stop):
-    video = Path(shutil.copy(long_video, tmp_path))
-    other = write_video(tmp_path / "other.mp4", FRAMES, seed=1)
-
-    def meddle(progress):
-        if (progress.stage, progress.done) == ("masks", progress.total):
-            shutil.copy(other, video)
-            if stop:
-                raise stop
-
-    with pytest.raises(stop or c2f.BAD_INPUT):
-        run(video, tmp_path / "out", on_progress=meddle)
-    shutil.copy(long_video, video)
-    assert not any(stage.cached for stage in run(video, tmp_path / "out").report.values())

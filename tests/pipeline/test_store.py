@@ -1,6 +1,9 @@
 """Entries against zarr itself, and the cache's leases and pruning."""
 
 import os
+import sys
+import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,21 +106,65 @@ def test_a_folder_of_other_things_or_a_newer_cache_is_refused(tmp_path):
 def test_a_video_that_changes_while_it_is_shared_leaves_no_copy(tmp_path):
     video, cache = tmp_path / "video.mp4", Cache(tmp_path / "cache")
     video.write_bytes(b"old")
-    digest = hash_files((video,))
+    content = Content((video,))
     video.write_bytes(b"new")
     with pytest.raises(CacheError, match="changed"):
-        cache.share(video, [video], digest)
+        cache.share(video, content)
     assert cache.entries() == []
 
 
-def test_a_large_file_is_hashed_once_until_it_changes(tmp_path, monkeypatch):
-    video, hashed = tmp_path / "video.mp4", []
+@pytest.fixture
+def large(tmp_path, monkeypatch):
+    """A file that counts as large, and a function that hashes it and remembers its digest."""
+    video, memory = tmp_path / "video.mp4", Cache(tmp_path / "cache").remembered_digests
     monkeypatch.setattr(digests, "ALWAYS_HASHED_BYTES", 2)
-    monkeypatch.setattr(digests, "hash_files", lambda paths: hashed.append(1) or hash_files(paths))
     video.write_bytes(b"old")
-    first = Content((video,), tmp_path / "memory")
-    first.remember()
-    assert (Content((video,), tmp_path / "memory").digest, len(hashed)) == (first.digest, 1)
+
+    def hashed():
+        content = Content((video,), memory)
+        content.remember()
+        return content
+
+    return video, hashed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no change time to go by")
+def test_a_large_file_is_hashed_once_until_it_changes(large, monkeypatch):
+    (video, hashed), calls = large, []
+    monkeypatch.setattr(digests, "hash_files", lambda paths: calls.append(1) or hash_files(paths))
+    first = hashed()
+    assert (hashed().digest, len(calls)) == (first.digest, 1)
     video.write_bytes(b"newer")
     assert first.has_changed()
-    assert Content((video,), tmp_path / "memory").digest != first.digest
+    assert hashed().digest != first.digest
+
+
+def test_on_windows_a_rewritten_file_with_the_same_times_gets_its_own_digest(large, monkeypatch):
+    (video, hashed), stat = large, Path.stat
+    unchanging = video.stat()
+    monkeypatch.setattr(Path, "stat", lambda p, **k: unchanging if p == video else stat(p, **k))
+    monkeypatch.setattr(sys, "platform", "win32")
+    hashed()
+    video.write_bytes(b"new")
+    assert hashed().digest == hash_files((video,))
+
+
+@pytest.mark.parametrize("left", [b"", b"0123", bytes(32)])
+def test_a_damaged_note_of_a_digest_is_not_believed(large, tmp_path, left):
+    video, hashed = large
+    hashed()
+    for note in (tmp_path / "cache").glob("_books/digests/*"):
+        note.write_bytes(left)
+    assert hashed().digest == hash_files((video,))
+
+
+def test_a_short_video_is_not_padded_to_a_whole_clip(tmp_path):
+    values = np.ones((2, 1000, 1000), np.uint8)
+    written(tmp_path, values[:, :1], "first")  # This imports the codecs.
+    tracemalloc.start()
+    entry = written(tmp_path, values)
+    entry.read("data", 0)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 3 * values.nbytes
+    assert entry.open("data").chunks == values.shape

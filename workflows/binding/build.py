@@ -1,17 +1,18 @@
 """Turn a workflow and a video into the pipeline's graph."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from c2f.media.video import Video
 from c2f.pipeline.clips import Clips
 from c2f.pipeline.graph import Graph, Node
-from c2f.pipeline.identity.digests import digest
+from c2f.pipeline.identity.digests import Content, digest
 from c2f.stages.contract.strokes import Correction
 from c2f.workflows.binding.calls import Call
 from c2f.workflows.binding.footage import Footage
+from c2f.workflows.binding.inputs import inputs_of
+from c2f.workflows.binding.recipe import Recipe, with_calling_code
 from c2f.workflows.errors import WorkflowError
 from c2f.workflows.loading.weights import with_weights
 from c2f.workflows.stage import Stage
@@ -19,7 +20,7 @@ from c2f.workflows.workflow import Workflow
 
 DIRECTIONS: dict[str | None, Literal[-1, 0, 1]] = {"backward": -1, None: 0, "forward": 1}
 
-type Hasher = Callable[[tuple[Path, ...]], str]
+type Hasher = Callable[[tuple[Path, ...]], Content]
 
 
 def build_graph(
@@ -29,37 +30,40 @@ def build_graph(
     hasher: Hasher,
     salts: Mapping[str, str],
 ) -> Graph:
-    """`hasher` digests the content of the files that parameters name. A salt renews a key."""
+    """Make a node of each stage.
+
+    hasher: hashes the files that a parameter names.
+    salts: for each stage that was forced, a random value that gives it new keys.
+    """
     video, clips = footage.video, Clips(len(footage.video.frames))
     by_clip: dict[int, list[Correction]] = {}
     for correction in corrections:
         if correction.frame in video.frames:
-            by_clip.setdefault(clips.of(video.frames.index(correction.frame)), []).append(
-                correction
-            )
+            clip = clips.of(video.frames.index(correction.frame))
+            by_clip.setdefault(clip, []).append(correction)
 
     def node(stage: Stage) -> Node:
-        sources = {
-            argument: (source, array, workflow.stages[source].product.arrays[array])
-            for argument, (source, array) in stage.sources(workflow.stages).items()
-        }
+        inputs, layouts = inputs_of(stage, workflow), stage.product.arrays
+        params, files = _hashed_params(stage, hasher)
         own = by_clip if "corrections" in stage.arguments else {}
         scan = DIRECTIONS[stage.scan]
         spreads_corrections = scan and "corrections" in stage.arguments
+        recipe = Recipe(
+            code=with_calling_code(stage.code),
+            function=stage.wiring.function,
+            product=stage.product.name,
+            reach=(stage.margin, scan),
+            inputs={argument: str(source) for argument, source in inputs.items()},
+            params=params,
+            forced=salts.get(stage.name),
+            video=[footage.digest, video.rate],
+        )
         return Node(
             name=stage.name,
-            compute=Call(stage, sources, footage, own),
-            arrays={name: layout.per for name, layout in stage.product.arrays.items()},
-            recipe={
-                "code": stage.code,
-                "function": stage.wiring.function,
-                "product": stage.product.name,
-                "reach": [stage.margin, scan],
-                "inputs": {argument: f"{s}.{array}" for argument, (s, array, _) in sources.items()},
-                "params": stage.fingerprint(partial(_content, stage.name, hasher)),
-                "forced": salts.get(stage.name),
-                "video": footage.identity,
-            },
+            compute=Call(stage, recipe["code"], inputs, footage, files, own),
+            arrays={name: layout.per for name, layout in layouts.items()},
+            axes={name: layout.axis_names for name, layout in layouts.items()},
+            recipe=recipe,
             inputs=workflow.inputs(stage.name),
             margin=stage.margin,
             scan=scan,
@@ -68,16 +72,24 @@ def build_graph(
             in_turn=_far_from_a_seek_point(video, clips) if "video" in stage.arguments else (),
         )
 
-    return Graph(map(node, map(with_weights, workflow.stages.values())), len(video.frames))
+    nodes = map(node, map(with_weights, workflow.stages.values()))
+    return Graph(nodes, len(video.frames), video.frames.start)
 
 
-def _content(stage: str, hasher: Hasher, path: Path) -> str:
-    """A digest of a file, or of the names and content of a folder's files."""
-    if not path.exists():
-        raise WorkflowError(f"A parameter of {stage} names {path}, which is not there. Correct it.")
-    found = sorted(path.glob("**/[!.]*", recurse_symlinks=True)) if path.is_dir() else [path]
-    files = tuple(file for file in found if file.is_file())
-    return digest([[file.relative_to(path).as_posix() for file in files], hasher(files)])
+def _hashed_params(stage: Stage, hasher: Hasher) -> tuple[dict[str, Any], list[Content]]:
+    """The parameters with a digest in place of each path, and the files that those paths name."""
+    contents = []
+
+    def hashed(path: Path) -> str:
+        if not path.exists():
+            raise WorkflowError(
+                f"A parameter of {stage.name} names {path}, which is not there. Correct it."
+            )
+        found = sorted(path.glob("**/[!.]*", recurse_symlinks=True)) if path.is_dir() else [path]
+        contents.append(content := hasher(tuple(file for file in found if file.is_file())))
+        return digest([[f.relative_to(path).as_posix() for f in content.files], content.digest])
+
+    return stage.fingerprint(hashed), contents
 
 
 def _reached(by_clip: dict[int, list[Correction]], frames: range, direction: int) -> set[int]:

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-import cv2
 from numpy.typing import NDArray
 
 from c2f.pipeline.clips import Clips
 from c2f.pipeline.errors import CacheError
 from c2f.pipeline.graph import Read
 from c2f.pipeline.identity.code import code_digest
+from c2f.pipeline.identity.digests import ALL_FILES, Content, undisturbed
 from c2f.stages.contract.clip import Clip, Pictures
-from c2f.stages.contract.products import MAIN, STATE, Layout
+from c2f.stages.contract.products import MAIN, STATE
 from c2f.stages.contract.strokes import Correction
 from c2f.workflows.binding.footage import Footage
+from c2f.workflows.binding.inputs import Input, check_sizes
+from c2f.workflows.binding.recipe import with_calling_code
+from c2f.workflows.binding.threads import single_threaded_libraries
 from c2f.workflows.products import checked
 from c2f.workflows.stage import Stage
 
@@ -23,17 +26,30 @@ from c2f.workflows.stage import Stage
 @dataclass(frozen=True)
 class Call:
     stage: Stage
-    sources: Mapping[str, tuple[str, str, Layout]]
+    code: str
+    """The digest of the code that the stage's keys were made with."""
+    inputs: Mapping[str, Input]
+    """By argument."""
     footage: Footage
+    files: Sequence[Content]
+    """The files that the stage's parameters name."""
     corrections: Mapping[int, Sequence[Correction]]
     """By clip."""
 
     def __call__(self, number: int, read: Read) -> dict[str, NDArray[Any]]:
+        """The product of one clip. Raises FileChanged if a file that it read has changed."""
         stage, clip = self.stage, self._clip(number)
-        carried = STATE if STATE in stage.product.arrays else MAIN
-        carry = read(stage.name, carried) if stage.scan else None
-        pictures = partial(self.footage.video.read, clip.frames[clip.own])
-        return self.on(clip, read, pictures, self.corrections.get(number, ()), carry)
+        frames, watched = clip.frames[clip.own], dict.fromkeys(self.files, ALL_FILES)
+        if "video" in stage.arguments:
+            watched.setdefault(self.footage.content, self.footage.files_of(frames))
+
+        def compute() -> dict[str, NDArray[Any]]:
+            carried = STATE if STATE in stage.product.arrays else MAIN
+            carry = read(stage.name, carried) if stage.scan else None
+            pictures = partial(self.footage.read, frames)
+            return self.on(clip, read, pictures, self.corrections.get(number, ()), carry)
+
+        return undisturbed(compute, watched)
 
     def on(
         self,
@@ -44,14 +60,9 @@ class Call:
         carry: NDArray[Any] | None,
     ) -> dict[str, NDArray[Any]]:
         """The stage's product for any stretch of frames."""
-        stage = self.stage
-        cv2.setNumThreads(1)
-        lengths = {"W": clip.size[0], "H": clip.size[1]}
-        arguments: dict[str, object] = {}
-        for argument, (source, array, layout) in self.sources.items():
-            arguments[argument] = values = read(source, array)
-            if values is not None:
-                layout.bind(values.shape[1:], lengths)
+        stage, lengths = self.stage, {"W": clip.size[0], "H": clip.size[1]}
+        arrays = {argument: read(each.stage, each.array) for argument, each in self.inputs.items()}
+        check_sizes(stage, self.inputs, arrays, lengths)
         supplied = {
             "params": stage.params,
             "clip": clip,
@@ -59,10 +70,11 @@ class Call:
             "corrections": corrections,
             "carry": carry,
         }
-        arguments |= {name: value for name, value in supplied.items() if name in stage.arguments}
-        _check_code(stage)
-        returned = stage.function(**arguments)
-        _check_code(stage)  # It may have imported a helper only now.
+        asked_for = {name: value for name, value in supplied.items() if name in stage.arguments}
+        self._check_code()
+        with single_threaded_libraries():
+            returned = stage.function(**arrays, **asked_for)
+        self._check_code()  # The function may have imported a helper only now.
         return checked(stage.name, stage.product, returned, len(clip.indices), lengths)
 
     def _clip(self, number: int) -> Clip:
@@ -80,14 +92,15 @@ class Call:
             step=-1 if self.stage.scan == "backward" else 1,
         )
 
+    def _check_code(self) -> None:
+        """A worker may join a cluster during a run, and a user may edit their stage."""
+        digest_of = _built_in_code_digest if self.stage.is_built_in else code_digest
+        if with_calling_code(digest_of(*self.stage.modules)) != self.code:
+            raise CacheError(
+                f"The code of {self.stage.name} changed during the run, or a worker has other "
+                "code. Run again, with the same c2f, libraries and stages on every machine."
+            )
 
-def _check_code(stage: Stage) -> None:
-    """A worker may join a cluster during a run, and a user may edit their stage."""
-    if (_lasting_digest if stage.is_built_in else code_digest)(*stage.modules) != stage.code:
-        raise CacheError(
-            f"The code of {stage.name} changed during the run, or a worker has other code. "
-            "Run again, with the same c2f, libraries and stages on every machine."
-        )
 
-
-_lasting_digest = cache(code_digest)
+_built_in_code_digest = cache(code_digest)
+"""c2f never reloads its own modules, so their digest holds for as long as the process does."""
