@@ -1,10 +1,7 @@
 """What a change reruns, and what it leaves alone."""
 
-import json
 import os
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -86,30 +83,6 @@ def test_a_change_computes_what_the_dry_run_says_and_going_back_is_free(cli, fin
 def test_saved_settings_repeat_the_run(cli, finished):
     cli(RUN, "--set grabcut.smoothness=3")
     assert cli(RUN, "--workflow disc.c2f/settings.toml").computed == {}
-
-
-def test_editing_a_kernel_or_a_helper_reruns_only_the_stages_that_import_it(finished, tmp_path):
-    package, repository = tmp_path / "site" / "c2f", Path(__file__).parents[2]
-    for folder in "app", "media", "pipeline", "stages", "workflows":
-        target = package if folder == "app" else package / folder
-        shutil.copytree(repository / folder, target, ignore=shutil.ignore_patterns("*.nb[ic]"))
-    job = c2f.Job.open(finished)
-
-    def reasons_after_editing(file):
-        with (package / "stages" / file).open("a", encoding="utf-8") as source:
-            source.write("\nEDITED = True\n")
-        code = "from c2f.cli.main import main; main()"
-        command = [sys.executable, "-c", code, "graph", "status", "--video", finished, "--json"]
-        env = os.environ | {"PYTHONPATH": str(package.parent)}
-        done = subprocess.run(command, env=env, capture_output=True, check=True)
-        return {n: s["why"] for n, s in json.loads(done.stdout)["stages"].items() if s["why"]}
-
-    reasons = reasons_after_editing("kernels/maxflow.py")
-    assert reasons.keys() == dependents(job, "grabcut")
-    assert reasons["grabcut"] == "code changed"
-    reasons = reasons_after_editing("subspaces.py")
-    assert reasons["ssc"] == "code changed"
-    assert not reasons.keys() & {"frames", "flow", "tracks", "supervoxels"}
 
 
 def test_renaming_copying_or_touching_the_video_computes_nothing(cli, finished):

@@ -7,6 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+import c2f
+
 GATE = "C2F_TEST_GATE"
 """Names a file. While that exists, `blurred` waits at the last clip, as a long task would."""
 FRAMES = 95
@@ -29,3 +31,28 @@ def masks(blurred, total, clip):
     cuts = (blurred > (total % 20)[:, None, None]) * np.uint8(255)
     data = [cv2.resize(cut, clip.size, interpolation=cv2.INTER_NEAREST) for cut in cuts]
     return {"data": np.stack(data), "confidence": np.ones(len(data), np.float32)}
+
+
+class LevelParams(c2f.Parameters):
+    file: Path
+
+
+def level(frames, params: LevelParams):
+    return np.full(len(frames), int(params.file.read_bytes()))
+
+
+class SwapParams(c2f.Parameters):
+    video: str
+    other: str
+
+
+def swapping_frames(video, clip, params: SwapParams):
+    """Once, another file stands in the video's place while the frames are read."""
+    path, other, aside = Path(params.video), Path(params.other), Path(f"{params.video}.aside")
+    if is_swapped := other.exists():
+        path.rename(aside)
+        other.rename(path)
+    pictures = np.stack(list(video(clip.size)))
+    if is_swapped:
+        aside.replace(path)
+    return {"data": pictures, "times": clip.times[clip.own]}

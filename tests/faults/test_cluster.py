@@ -12,6 +12,7 @@ import psutil
 import pytest
 import standins
 from distributed import Client
+from footage import write_video
 from trials import PATIENCE, arguments, outputs, run, wait_for
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -73,6 +74,18 @@ def test_damage_is_mended_on_a_cluster(client, long_video, undisturbed, tmp_path
     os.utime(chunk, (0, 0))
     shutil.rmtree(first.entry("masks").path)
     assert outputs(run(long_video, tmp_path, scheduler=client.scheduler.address)) == undisturbed
+
+
+@pytest.mark.parametrize("left", [b"", b"not a video", None], ids=["empty", "garbled", "another"])
+def test_a_damaged_copy_of_the_video_is_replaced(client, long_video, undisturbed, tmp_path, left):
+    options = {"cache": tmp_path / "shared", "scheduler": client.scheduler.address}
+    run(long_video, tmp_path / "short", end=1, **options)
+    [copy] = (tmp_path / "shared").glob("_books/videos/*/*")
+    if left is None:
+        write_video(copy, standins.FRAMES, seed=1)
+    else:
+        copy.write_bytes(left)
+    assert outputs(run(long_video, tmp_path / "out", **options)) == undisturbed
 
 
 def test_a_worker_with_other_code_is_refused(cli, client, home, long_video, tmp_path):

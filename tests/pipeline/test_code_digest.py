@@ -41,3 +41,23 @@ def test_line_endings_do_not_count_but_a_library_version_does(package, monkeypat
     assert code_digest("toybox.stage") == before
     monkeypatch.setattr(code, "_version", lambda library: "0")
     assert code_digest("toybox.stage") != before
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_same"),
+    [
+        ("x = (1,2)", "# A remark.\n\nx = (\n    1,\n    2,\n)  # Another.", True),
+        ("x = 1", '"""The module."""\nx = 1\n"""The constant."""', True),
+        ("class A:\n def f(): return 1", "class A:\n 'A.'\n def f():\n  'F.'\n  return 1", True),
+        ("x = 1", "x = 1.0", False),
+        ("x = 'a'", "x = 'b'", False),
+        ("if x:\n y()\n z()", "if x:\n y()\nz()", False),
+        ("'a'\nx = __doc__", "'b'\nx = __doc__", False),
+    ],
+)
+def test_only_what_python_runs_counts(package, before, after, is_same):
+    digests = []
+    for source in before, after:
+        (package / "early.py").write_text(source, encoding="utf-8")
+        digests.append(code_digest("toybox.stage"))
+    assert (digests[0] == digests[1]) == is_same

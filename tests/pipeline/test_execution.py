@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import dask.threaded
 import pytest
@@ -10,9 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from toys import CHAIN, Toy, any_toys, changed, expected, graph_of, run, stored
 
+from c2f.pipeline.errors import DamagedClip
 from c2f.pipeline.execution import execute as execution
 from c2f.pipeline.execution.execute import execute, forecast, threads
 from c2f.pipeline.execution.tasks import dask_graph
+from c2f.pipeline.graph import Graph
 from c2f.pipeline.plan import entry_of, make_plan
 from c2f.pipeline.storage import recent
 from c2f.pipeline.storage.store import Entry
@@ -68,6 +71,24 @@ def test_an_edit_to_one_clip_computes_only_what_it_reaches(tmp_path):
     assert (outcome.stages["c"].computed, outcome.stages["c"].cached) == (3, 3)
 
 
+@seeded
+@given(any_toys(), st.lists(st.integers(1, 160), min_size=2, max_size=4))
+def test_any_series_of_lengths_gives_what_no_cache_would(tmp_path_factory, toys, lengths):
+    root = tmp_path_factory.mktemp("cache")
+    for frames in lengths:
+        assert run(toys, frames, root)[0].error is None
+        assert stored(toys, frames, root) == expected(toys, frames)
+
+
+def test_a_node_that_skips_clips_gets_an_array_of_each_length(tmp_path):
+    calls = []
+    for frames in 60, 90:
+        graph = Graph([replace(Toy("a").node(frames, calls), only={0})], frames)
+        execute([make_plan(graph, tmp_path)], threads(1))
+        assert entry_of(graph, "a", tmp_path).open("data").shape == (frames, 1)
+    assert calls == [("a", 0)]
+
+
 def test_a_wanted_clip_computes_only_its_inputs(tmp_path):
     _, calls = run(CHAIN, 180, tmp_path, wanted=[("c", 0)])
     assert set(calls) == {("a", 0), ("a", 1), ("b", 0), ("c", 0)}
@@ -102,6 +123,17 @@ def test_damage_that_the_plan_cannot_see_is_mended_on_reading(tmp_path, caplog):
     assert stored(toys, 120, tmp_path) == expected(toys, 120)
     assert [stage.computed for stage in outcome.stages.values()] == [1, 2, 4]
     assert caplog.text.count("restoring") == 3
+
+
+def test_a_clip_that_is_damaged_again_is_an_error_and_no_endless_loop(tmp_path, monkeypatch):
+    def read(entry, array, clip):
+        raise DamagedClip(entry.stage, entry.key, clip)
+
+    monkeypatch.setattr(recent, "RECENT_BYTES", 0)
+    monkeypatch.setattr(Entry, "read", read)
+    outcome, calls = run(CHAIN, 30, tmp_path)
+    assert str(outcome.error) == "clip 0 of a is missing or damaged in the cache"
+    assert calls.count(("a", 0)) == 2
 
 
 def test_a_damaged_sibling_is_not_copied(tmp_path):
