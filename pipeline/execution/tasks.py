@@ -23,7 +23,7 @@ type DaskGraph = dict[Any, Any]
 
 @dataclass(frozen=True)
 class Token:
-    """How a task ended. `seconds` is None if it failed, or gave up after another had."""
+    """How a task ended. `seconds` is None if it failed, or was skipped because another had."""
 
     seconds: float | None = None
     error: Exception | None = None

@@ -1,6 +1,7 @@
 """The files of a Zarr array with one chunk along every axis but the first.
 
-They are coded here, because zarr's own reader takes longer to import and copies each chunk twice.
+They are read and written here because zarr-python added 4% to the CPU time of a cold run (1.9 s to
+43 s, for 289 frames of 480p), and takes 0.2 to 0.3 s to import. Tests compare the two.
 """
 
 import json

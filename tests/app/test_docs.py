@@ -50,6 +50,15 @@ def test_store(follow, capsys):
     assert "(35, 64, 96)" in capsys.readouterr().out
 
 
+def test_the_first_cluster_example_listens_on_this_machine_only():
+    example = (DOCS / "clusters.md").read_text(encoding="utf-8").split("```")[1]
+    servers = [line for line in example.splitlines() if line.startswith("dask ")]
+    assert len(servers) == 2
+    for line in servers:
+        assert "--host 127.0.0.1 " in line
+        assert "--dashboard-address 127.0.0.1:" in line
+
+
 def test_python(follow):
     for folder, step in ("forward", 1), ("backward", -1):
         Path(folder).mkdir()

@@ -1,6 +1,9 @@
-"""Imports go one way."""
+"""Imports go one way, and only the storage package touches the files of a cache."""
 
 import ast
+import io
+import os
+import traceback
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -43,3 +46,41 @@ def test_a_layer_imports_only_those_below(folder):
 def test_only_the_command_line_imports_the_command_line():
     users = {file.parent.name for file, name in imports("app") if name.startswith("c2f.cli")}
     assert users == {"cli"}
+
+
+def test_only_one_module_knows_the_clip_length():
+    for folder in "app", *MAY_IMPORT:
+        assert "c2f.pipeline.clips.LENGTH" not in {name for _, name in imports(folder)}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "graph run --force masks",
+        "graph status",
+        "cache list",
+        "cache prune",
+        pytest.param(
+            "inspect masks --frame 3",
+            marks=pytest.mark.xfail(strict=True, reason="last.py and result.py look for folders."),
+        ),
+    ],
+)
+def test_only_the_storage_package_touches_the_cache(cli, finished, monkeypatch, command):
+    inside, callers = f"cache.zarr{os.sep}", []
+
+    def watched(function):
+        def call(*arguments, **options):
+            if arguments and inside in str(arguments[0]):
+                files = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(None)]
+                is_storage = any(file.parent.match("pipeline/storage") for file in files)
+                callers.append("storage" if is_storage else f"{function.__name__} {arguments[0]}")
+            return function(*arguments, **options)
+
+        return call
+
+    for name in "stat", "scandir", "listdir", "mkdir", "open", "rename", "replace", "unlink":
+        monkeypatch.setattr(os, name, watched(getattr(os, name)))
+    monkeypatch.setattr(io, "open", watched(io.open))
+    cli(command, "--video disc.mp4")
+    assert set(callers) == {"storage"}

@@ -12,7 +12,7 @@ from c2f.pipeline.errors import CacheError
 from c2f.pipeline.graph import Read
 from c2f.pipeline.identity.code import code_digest
 from c2f.pipeline.identity.digests import ALL_FILES, Content, undisturbed
-from c2f.stages.contract.clip import Clip, Pictures
+from c2f.stages.contract.clip import Clip
 from c2f.stages.contract.products import MAIN, STATE
 from c2f.stages.contract.strokes import Correction
 from c2f.workflows.binding.footage import Footage
@@ -38,37 +38,22 @@ class Call:
 
     def __call__(self, number: int, read: Read) -> dict[str, NDArray[Any]]:
         """The product of one clip. Raises FileChanged if a file that it read has changed."""
-        stage, clip = self.stage, self._clip(number)
-        frames, watched = clip.frames[clip.own], dict.fromkeys(self.files, ALL_FILES)
-        if "video" in stage.arguments:
-            watched.setdefault(self.footage.content, self.footage.files_of(frames))
+        clip, watched = self._clip(number), dict.fromkeys(self.files, ALL_FILES)
+        if "video" in self.stage.arguments:
+            watched.setdefault(self.footage.content, self.footage.files_of(clip.frames[clip.own]))
+        return undisturbed(partial(self._compute, number, clip, read), watched)
 
-        def compute() -> dict[str, NDArray[Any]]:
-            carried = STATE if STATE in stage.product.arrays else MAIN
-            carry = read(stage.name, carried) if stage.scan else None
-            pictures = partial(self.footage.read, frames)
-            return self.on(clip, read, pictures, self.corrections.get(number, ()), carry)
-
-        return undisturbed(compute, watched)
-
-    def on(
-        self,
-        clip: Clip,
-        read: Read,
-        pictures: Pictures,
-        corrections: Sequence[Correction],
-        carry: NDArray[Any] | None,
-    ) -> dict[str, NDArray[Any]]:
-        """The stage's product for any stretch of frames."""
+    def _compute(self, number: int, clip: Clip, read: Read) -> dict[str, NDArray[Any]]:
         stage, lengths = self.stage, {"W": clip.size[0], "H": clip.size[1]}
+        carried = STATE if STATE in stage.product.arrays else MAIN
         arrays = {argument: read(each.stage, each.array) for argument, each in self.inputs.items()}
         check_sizes(stage, self.inputs, arrays, lengths)
         supplied = {
             "params": stage.params,
             "clip": clip,
-            "video": pictures,
-            "corrections": corrections,
-            "carry": carry,
+            "video": partial(self.footage.read, clip.frames[clip.own]),
+            "corrections": self.corrections.get(number, ()),
+            "carry": read(stage.name, carried) if stage.scan else None,
         }
         asked_for = {name: value for name, value in supplied.items() if name in stage.arguments}
         self._check_code()
