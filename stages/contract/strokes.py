@@ -40,6 +40,12 @@ def run_lengths(mask: Bools) -> str:
     return " ".join(map(str, np.diff(changes, prepend=0, append=mask.size)))
 
 
+def from_run_lengths(lengths: str, size: Size) -> Bytes:
+    """The mask that `run_lengths` wrote, with 255 on the subject."""
+    runs = np.array(lengths.split(), np.intp)
+    return np.repeat(np.arange(len(runs)) % 2 * 255, runs).astype(np.uint8).reshape(size[::-1])
+
+
 def paint(
     corrections: Iterable[Correction], frame: int, displayed: Size, size: Size
 ) -> NDArray[np.int8]:
@@ -50,9 +56,8 @@ def paint(
         if correction.frame != frame:
             continue
         if correction.mask:
-            runs = np.array(correction.mask.split(), np.intp)
-            mask = np.repeat(np.arange(len(runs)) % 2 * 255, runs).astype(np.uint8)
-            scaled = cv2.resize(mask.reshape(displayed[::-1]), size, interpolation=cv2.INTER_AREA)
+            mask = from_run_lengths(correction.mask, displayed)
+            scaled = cv2.resize(mask, size, interpolation=cv2.INTER_AREA)
             canvas[:] = np.where(scaled > 127, KEEP, DROP)
         for stroke in correction.strokes:
             line = ((np.array([stroke.points[0], *stroke.points]) + 0.5) * scale).astype(np.int32)
