@@ -6,9 +6,11 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorTrc
 from numpy.typing import NDArray
 
-BT709_MATRIX, BT2020_MATRIX = 1, 9
+from c2f.media.arrays import Size
 
-# Weights of red and blue in luma, by H.273 matrix code. All others, and untagged, are BT.601.
+BT709_MATRIX, UNTAGGED_MATRIX, BT2020_MATRIX = 1, 2, 9
+
+# Weights of red and blue in luma, by H.273 matrix code. All others are BT.601.
 _LUMA_WEIGHTS = {
     BT709_MATRIX: (0.2126, 0.0722),
     4: (0.30, 0.11),
@@ -53,6 +55,13 @@ class Colour:
 
 
 STANDARD = Colour()
+
+
+def matrix_of(tag: int, stored_size: Size) -> int:
+    """A frame's YUV matrix. Players take untagged video of high definition to be BT.709."""
+    width, height = stored_size
+    is_high_definition = height >= 720 or width >= 1280  # Cinema's 1280x536 counts too.
+    return BT709_MATRIX if tag == UNTAGGED_MATRIX and is_high_definition else tag
 
 
 def rgb_to_yuv(matrix: int, bits: int, *, full_range: bool = False) -> NDArray[np.float64]:

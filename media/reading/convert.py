@@ -1,7 +1,7 @@
 """Turn decoded frames into upright RGB arrays.
 
-FFmpeg scales the planes and OpenCV applies the matrix: FFmpeg's quick path to RGB is over a
-level too dark, and its accurate one is four times slower than this.
+FFmpeg scales the planes, since it knows where each colour sample lies. OpenCV applies the matrix:
+FFmpeg's quick path to RGB is over a level too dark, and its accurate one is four times slower.
 """
 
 import cv2
@@ -11,18 +11,16 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from c2f.media.arrays import AnyPicture, Picture, Size
-from c2f.media.colour.spaces import STANDARD, Colour, rgb_to_yuv
+from c2f.media.colour.spaces import STANDARD, Colour, matrix_of, rgb_to_yuv
 from c2f.media.colour.tonemap import tone_map
 from c2f.media.reading.geometry import Geometry
-
-_PLANAR_8_BIT = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
 
 
 class Converter:
     """Converts one video's frames to one displayed size. Not for several threads at once."""
 
     def __init__(self, geometry: Geometry, colour: Colour, size: Size) -> None:
-        self._geometry, self._colour, self._size = geometry, colour, size
+        self._geometry, self._colour = geometry, colour
         self._stored_size = geometry.before_turning(size)
         self._scaler = VideoReformatter()
 
@@ -43,14 +41,11 @@ class Converter:
             scaled = self._scale(frame, "rgb24" if depth.bits == 8 else "gbrp16le")
             return self._geometry.upright(np.ascontiguousarray(scaled.to_ndarray()))
 
-        if depth.bits == 16:
-            frame = self._scale(frame, "yuv444p16le")
-        elif layout.name not in _PLANAR_8_BIT or (frame.width, frame.height) != self._stored_size:
-            frame = self._scale(frame, "yuv444p")
-        upright = [self._geometry.upright(plane) for plane in planes(frame, dtype)]
-        yuv = cv2.merge([cv2.resize(plane, self._size) for plane in upright])
+        matrix = matrix_of(frame.colorspace, (frame.width, frame.height))
+        frame = self._scale(frame, "yuv444p" if depth.bits == 8 else "yuv444p16le")
+        yuv = cv2.merge([self._geometry.upright(plane) for plane in planes(frame, dtype)])
         full_range = frame.color_range == ColorRange.JPEG
-        to_yuv = rgb_to_yuv(frame.colorspace, depth.bits, full_range=full_range)
+        to_yuv = rgb_to_yuv(matrix, depth.bits, full_range=full_range)
         return cv2.transform(yuv, np.linalg.inv(to_yuv)[:3] * depth.max)
 
     def _scale(self, frame: VideoFrame, layout: str) -> VideoFrame:

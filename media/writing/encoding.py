@@ -12,6 +12,7 @@ from c2f.media.reading.convert import planes
 from c2f.media.writing.formats import Format
 
 _CLEAR = 255  # The palette's last entry.
+_TENT = np.array([[0.25, 0.5, 0.25]], np.float32)
 
 
 def to_frame(picture: AnyPicture, kind: Format, colour: Colour) -> av.VideoFrame:
@@ -43,8 +44,15 @@ def to_frame(picture: AnyPicture, kind: Format, colour: Colour) -> av.VideoFrame
         if plane.shape == (height, width):
             plane[:] = channel[:height, :width]
         else:
-            plane[:] = cv2.resize(channel, plane.shape[::-1], interpolation=cv2.INTER_AREA)
+            plane[:] = _halved(channel)
     return frame
+
+
+def _halved(channel: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    """Colour samples where players expect them: on the even columns, between each pair of rows."""
+    height, width = channel.shape
+    rows = cv2.resize(channel, (width, height // 2), interpolation=cv2.INTER_AREA)
+    return cv2.filter2D(rows, -1, _TENT, borderType=cv2.BORDER_REPLICATE)[:, ::2]
 
 
 def _with_palette(picture: AnyPicture) -> av.VideoFrame:

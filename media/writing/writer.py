@@ -17,6 +17,7 @@ from c2f.media.writing.formats import Format
 from c2f.media.writing.retime import nominal_rate, on_clock
 
 _BITS_A_CHANNEL = 96_000  # each second
+_LEFT = 1  # FFmpeg's code for colour samples that lie on the even columns.
 
 
 def write_video(
@@ -62,6 +63,7 @@ def _describe(stream: VideoStream, kind: Format, first: av.VideoFrame, clock: Ti
     codec.time_base = stream.time_base = clock.tick
     codec.colorspace, codec.color_range = first.colorspace, first.color_range
     codec.color_trc, codec.color_primaries = first.color_trc, first.color_primaries
+    codec.chroma_sample_location = _LEFT
     codec.thread_count, codec.thread_type = kind.threads, "AUTO"
 
 

@@ -105,7 +105,8 @@ def test_hdr_made_from_ordinary_video_looks_like_it(tmp_path, transfer):
 
 
 def test_4k_is_scaled_by_area(tmp_path):
-    options = f"-vf scale=3840:2160:{EXACT},setsar=1 -pix_fmt yuv420p -preset ultrafast"
+    scale = f"scale=3840:2160:{EXACT}:out_color_matrix=bt709"
+    options = f"-vf {scale},setsar=1 -pix_fmt yuv420p -preset ultrafast"
     video = open_video(encode(tmp_path / "4k.mp4", scene(1), options))
     assert video.size == (3840, 2160)
     assert difference(list(video.read(video.frames, (64, 48))), scene(1)) < 3
