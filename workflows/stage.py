@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic_core import to_jsonable_python
 
 from c2f.pipeline.identity.code import code_digest
@@ -20,8 +20,10 @@ from c2f.workflows.errors import WorkflowError, unknown
 from c2f.workflows.loading.modules import import_function
 from c2f.workflows.products import PRODUCTS
 
-SUPPLIED = frozenset({"params", "clip", "video", "corrections", "carry"})
-"""The arguments that c2f supplies itself. Every other one is an array of another stage."""
+SUPPLIED = frozenset({"params", "clip", "video", "corrections", "picks", "choices", "carry"})
+"""The arguments that c2f supplies itself. Every other one reads another stage."""
+PARAMS = "params"
+"""In place of an array's name, this stands for a stage's parameters."""
 
 
 class Wiring(Parameters):
@@ -32,11 +34,23 @@ class Wiring(Parameters):
     product: str | None = None
     """A key of PRODUCTS, for a function that declares none."""
     inputs: dict[str, str] = Field(default_factory=dict)
-    """`argument = "stage.array"`, for arguments that are not named after a stage."""
+    """`argument = "stage.array"`, for arguments that are not named after a stage.
+
+    With "stage.params", the argument gets that stage's parameters and waits for none of its clips.
+    """
     margin: int | None = Field(default=None, ge=0, le=3000)
     """Frames of the inputs to read on either side of the clip, if more than it declares."""
     scan: Literal["forward", "backward"] | None = None
     """Run through the clips in turn, passing each one's product to the next as `carry`."""
+    needs: tuple[Literal["picks", "choices"], ...] = ()
+    """Skip the stage unless the user has made one of these. Its readers then get None."""
+    finds: bool = False
+    """Skip the stage, and those that only serve it, when only picked objects are wanted."""
+
+    @field_validator("needs", mode="before")
+    @classmethod
+    def _as_list(cls, needs: object) -> object:
+        return [needs] if isinstance(needs, str) else needs
 
 
 @dataclass(frozen=True)
@@ -109,6 +123,14 @@ class Stage:
 
     def sources(self, stages: Mapping[str, Stage]) -> dict[str, tuple[str, str]]:
         """The stage and array that each argument reads. An optional one may read none."""
+        return {name: wired for name, wired in self._wired(stages).items() if wired[1] != PARAMS}
+
+    def borrowed(self, stages: Mapping[str, Stage]) -> dict[str, Stage]:
+        """For each argument that takes another stage's parameters, that stage."""
+        wired = self._wired(stages).items()
+        return {name: stages[source] for name, (source, array) in wired if array == PARAMS}
+
+    def _wired(self, stages: Mapping[str, Stage]) -> dict[str, tuple[str, str]]:
         wanted = {
             name: spec
             for name, spec in self.arguments.items()
@@ -119,9 +141,8 @@ class Stage:
         for argument, spec in wanted.items():
             source, _, array = self.wiring.inputs.get(argument, argument).partition(".")
             if source in stages:
-                _refuse_unknown(
-                    f"array of {source}", [array or MAIN], stages[source].product.arrays
-                )
+                readable = [*stages[source].product.arrays, PARAMS]
+                _refuse_unknown(f"array of {source}", [array or MAIN], readable)
                 sources[argument] = source, array or MAIN
             elif source and (spec.default is spec.empty or argument in self.wiring.inputs):
                 raise unknown(f"input of {self.name}", source, [*stages, *sorted(SUPPLIED)])

@@ -38,6 +38,8 @@ class Header(Parameters):
     extends: str = "default"
     modules: list[str] = ["."]  # noqa: RUF012
     """Folders to import stages from, relative to the file."""
+    without: list[str] = []  # noqa: RUF012
+    """Inherited stages to leave out."""
     graph: dict[str, dict[str, Any]] = {}  # noqa: RUF012
 
 
@@ -72,7 +74,7 @@ class Workflow:
             modules = tuple(str((folder / entry).resolve()) for entry in header.modules)
             base = replace(_built_in(header.extends), modules=modules if header.graph else ())
             sections = _without_retired(sections, once_valid, base, header.graph)
-            return base._changed(header.graph, sections, folder)
+            return base._without(header.without)._changed(header.graph, sections, folder)
         except WorkflowError as error:
             raise WorkflowError(f"{path}: {error}") from error
 
@@ -131,9 +133,16 @@ class Workflow:
             for name, stage in self.stages.items()
             if name not in built_in or stage.wiring != built_in[name].wiring
         }
-        header = {"extends": self.base, "modules": list(self.modules), "graph": graph}
+        header = {"extends": self.base, "modules": list(self.modules)}
+        header |= {"without": [name for name in built_in if name not in self.stages]}
         sections = {name: stage.values() for name, stage in self.stages.items()}
-        return tomli_w.dumps({key: value for key, value in (header | sections).items() if value})
+        document = {**header, "graph": graph, **sections}
+        return tomli_w.dumps({key: value for key, value in document.items() if value})
+
+    def _without(self, names: Collection[str]) -> Workflow:
+        if essential := [name for name in names if self.stage(name).name in ESSENTIAL]:
+            raise WorkflowError(f"Every workflow needs {essential[0]}. Take it out of `without`.")
+        return replace(self, stages={n: s for n, s in self.stages.items() if n not in names})
 
     def _changed(self, graph: Tables, sections: Tables, folder: Path) -> Workflow:
         """Apply wiring and parameters, and pick up edits to the user's stages.
@@ -175,7 +184,7 @@ class Workflow:
 def _built_in(name: str) -> Workflow:
     header, sections = _read(BUILT_IN[name])
     base = Workflow(name) if name == "paper" else replace(_built_in(header.extends), base=name)
-    return base._changed(header.graph, sections, BUILT_IN[name].parent)
+    return base._without(header.without)._changed(header.graph, sections, BUILT_IN[name].parent)
 
 
 def _read(path: Path) -> tuple[Header, Tables]:
@@ -228,11 +237,15 @@ def _inherited(old: Stage, wiring: Mapping[str, Any]) -> str | None:
 def _merged(
     old: Stage | None, wiring: Mapping[str, Any], values: Mapping[str, Any]
 ) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
-    """Changes on top of a stage's wiring and parameters. A new function keeps only the product."""
+    """Changes on top of a stage's wiring and parameters.
+
+    A new function keeps only the product, and when the stage is skipped.
+    """
     if old is None:
         return wiring, values
     if wiring.get("function", old.wiring.function) != old.wiring.function:
-        return {"product": _inherited(old, wiring), **wiring}, values
+        skipping = old.wiring.model_dump(include={"needs", "finds"})
+        return {"product": _inherited(old, wiring), **skipping, **wiring}, values
     inputs = wiring.get("inputs", {})
     joined = old.wiring.inputs | inputs if isinstance(inputs, dict) else inputs
     chosen = old.params.model_dump(exclude_unset=True)

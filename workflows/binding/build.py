@@ -8,11 +8,13 @@ from c2f.media.video import Video
 from c2f.pipeline.clips import Clips
 from c2f.pipeline.graph import Graph, Node
 from c2f.pipeline.identity.digests import Content, digest
+from c2f.stages.contract.objects import Choice, Pick
 from c2f.stages.contract.strokes import Correction
 from c2f.workflows.binding.calls import Call
 from c2f.workflows.binding.footage import Footage
 from c2f.workflows.binding.inputs import inputs_of
 from c2f.workflows.binding.recipe import Recipe, with_calling_code
+from c2f.workflows.binding.skipping import clips_to_compute
 from c2f.workflows.errors import WorkflowError
 from c2f.workflows.loading.weights import with_weights
 from c2f.workflows.stage import Stage
@@ -29,6 +31,8 @@ def build_graph(
     corrections: Sequence[Correction],
     hasher: Hasher,
     salts: Mapping[str, str],
+    picks: Sequence[Pick] = (),
+    choices: Sequence[Choice] = (),
 ) -> Graph:
     """Make a node of each stage.
 
@@ -36,18 +40,27 @@ def build_graph(
     salts: for each stage that was forced, a random value that gives it new keys.
     """
     video, clips = footage.video, Clips(len(footage.video.frames))
+    corrections = [each for each in corrections if each.frame in video.frames]
+    picks = tuple(each for each in picks if each.frame in video.frames)
     by_clip: dict[int, list[Correction]] = {}
     for correction in corrections:
-        if correction.frame in video.frames:
-            clip = clips.of(video.frames.index(correction.frame))
-            by_clip.setdefault(clip, []).append(correction)
+        by_clip.setdefault(clips.of(video.frames.index(correction.frame)), []).append(correction)
+    only = clips_to_compute(workflow, video.frames, corrections, picks, choices)
+    stages = {name: with_weights(stage) for name, stage in workflow.stages.items()}
+    hashed = {name: _hashed_params(stage, hasher) for name, stage in stages.items()}
+    made: dict[str, Sequence[Pick | Choice]] = {"picks": picks, "choices": tuple(choices)}
 
     def node(stage: Stage) -> Node:
         inputs, layouts = inputs_of(stage, workflow), stage.product.arrays
-        params, files = _hashed_params(stage, hasher)
+        (params, files), borrowed = hashed[stage.name], stage.borrowed(stages)
+        for argument, other in borrowed.items():
+            theirs, their_files = hashed[other.name]
+            params = params | {f"{argument}.{key}": value for key, value in theirs.items()}
+            files = files + their_files
+        asked_for = {name: entries for name, entries in made.items() if name in stage.arguments}
+        constants = asked_for | {argument: other.params for argument, other in borrowed.items()}
         own = by_clip if "corrections" in stage.arguments else {}
         scan = DIRECTIONS[stage.scan]
-        spreads_corrections = scan and "corrections" in stage.arguments
         recipe = Recipe(
             code=with_calling_code(stage.code),
             function=stage.wiring.function,
@@ -60,20 +73,30 @@ def build_graph(
         )
         return Node(
             name=stage.name,
-            compute=Call(stage, recipe["code"], inputs, footage, files, own),
+            compute=Call(stage, recipe["code"], inputs, footage, files, own, constants),
             arrays={name: layout.per for name, layout in layouts.items()},
             axes={name: layout.axis_names for name, layout in layouts.items()},
             recipe=recipe,
             inputs=workflow.inputs(stage.name),
             margin=stage.margin,
             scan=scan,
-            only=_reached(by_clip, video.frames, scan) if spreads_corrections else None,
-            extras={clip: digest([each.model_dump() for each in own[clip]]) for clip in own},
+            only=only[stage.name],
+            extras=_extras(own, [each for some in asked_for.values() for each in some], clips),
             in_turn=_far_from_a_seek_point(video, clips) if "video" in stage.arguments else (),
         )
 
-    nodes = map(node, map(with_weights, workflow.stages.values()))
-    return Graph(nodes, len(video.frames), video.frames.start)
+    return Graph(map(node, stages.values()), len(video.frames), video.frames.start)
+
+
+def _extras(
+    corrections: Mapping[int, Sequence[Correction]], shared: Sequence[Pick | Choice], clips: Clips
+) -> dict[int, str]:
+    """A digest of what the user made for each clip: its own corrections, and what all share."""
+    common = [digest([each.model_dump() for each in shared])] if shared else []
+    return {
+        clip: digest([*(each.model_dump() for each in corrections.get(clip, ())), *common])
+        for clip in (clips if shared else corrections)
+    }
 
 
 def _hashed_params(stage: Stage, hasher: Hasher) -> tuple[dict[str, Any], list[Content]]:
@@ -90,18 +113,6 @@ def _hashed_params(stage: Stage, hasher: Hasher) -> tuple[dict[str, Any], list[C
         return digest([[f.relative_to(path).as_posix() for f in content.files], content.digest])
 
     return stage.fingerprint(hashed), contents
-
-
-def _reached(by_clip: dict[int, list[Correction]], frames: range, direction: int) -> set[int]:
-    """The clips from each correction to the end of its shot that lies in `direction`."""
-    clips: set[int] = set()
-    for corrections in by_clip.values():
-        for each in corrections:
-            last = frames[-1] if each.last is None else min(each.last, frames[-1])
-            start, end = (each.frame, last) if direction > 0 else (each.first, each.frame)
-            rows = range(max(start - frames[0], 0), end - frames[0] + 1)
-            clips.update(Clips(len(frames)).covering(rows))
-    return clips
 
 
 def _far_from_a_seek_point(video: Video, clips: Clips) -> frozenset[int]:

@@ -35,6 +35,8 @@ class Call:
     """The files that the stage's parameters name."""
     corrections: Mapping[int, Sequence[Correction]]
     """By clip."""
+    constants: Mapping[str, object]
+    """The arguments that are the same for every clip: picks, choices and borrowed parameters."""
 
     def __call__(self, number: int, read: Read) -> dict[str, NDArray[Any]]:
         """The product of one clip. Raises FileChanged if a file that it read has changed."""
@@ -58,7 +60,7 @@ class Call:
         asked_for = {name: value for name, value in supplied.items() if name in stage.arguments}
         self._check_code()
         with single_threaded_libraries():
-            returned = stage.function(**arrays, **asked_for)
+            returned = stage.function(**arrays, **asked_for, **self.constants)
         self._check_code()  # The function may have imported a helper only now.
         return checked(stage.name, stage.product, returned, len(clip.indices), lengths)
 
