@@ -28,6 +28,14 @@ class Reply:
         return {name: stage["computed"] for name, stage in stages if stage["computed"]}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_state(tmp_path_factory):
+    """Keep the notes of which stages have been run out of the user's home."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture
 def cli(capsys, monkeypatch, tmp_path):
     """Run a command line in this process, in `tmp_path`, and check its exit status.

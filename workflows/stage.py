@@ -1,10 +1,11 @@
 """One node of a workflow: its function, how it is wired, and its parameters."""
 
 import inspect
+import logging
 import sys
 from annotationlib import Format
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -19,6 +20,8 @@ from c2f.stages.contract.products import MAIN, Product
 from c2f.workflows.errors import WorkflowError, unknown
 from c2f.workflows.loading.modules import import_function
 from c2f.workflows.products import PRODUCTS
+
+log = logging.getLogger(__name__)
 
 SUPPLIED = frozenset({"params", "clip", "video", "corrections", "picks", "choices", "carry"})
 """The arguments that c2f supplies itself. Every other one reads another stage."""
@@ -62,9 +65,14 @@ class Stage:
 
     @classmethod
     def create(
-        cls, name: str, wiring: Mapping[str, Any], values: Mapping[str, Any], folder: Path
+        cls,
+        name: str,
+        wiring: Mapping[str, Any],
+        values: Mapping[str, Any],
+        folder: Path,
+        is_stored: bool = False,
     ) -> Self:
-        """Paths among the parameters' `values` are relative to `folder`."""
+        """Paths among the parameters' `values` are relative to `folder`. See `Workflow.of`."""
         if not (name.isidentifier() and name.isascii() and name.islower() and name[0] != "_"):
             raise WorkflowError(f"Cannot name a stage {name!r}. Use small letters, digits and _.")
         wired = validated(Wiring, wiring, f"graph.{name}")
@@ -74,8 +82,7 @@ class Stage:
         params = validated(_model(function), values, name)
         if anchored := _with_paths_replaced(params, lambda path: folder / path.expanduser()):
             params = validated(type(params), {**values, **anchored}, name)
-        stage = cls(name, wired, function, params)
-        stage._check_needs()
+        stage = cls(name, wired, function, params)._meeting_needs(is_stored)
         if not stage.is_built_in:
             _ = stage.code  # Now, while the module of that name is sure to be this function's.
         return stage
@@ -105,7 +112,7 @@ class Stage:
 
     @property
     def is_built_in(self) -> bool:
-        return self.module.startswith("c2f.")
+        return is_built_in(self.wiring.function)
 
     @property
     def modules(self) -> tuple[str, ...]:
@@ -156,8 +163,8 @@ class Stage:
     def values(self) -> dict[str, Any]:
         return self.params.model_dump(mode="json", exclude_none=True)
 
-    def _check_needs(self) -> None:
-        """Refuse wiring that goes against what the function declares."""
+    def _meeting_needs(self, is_stored: bool) -> Self:
+        """Refuse wiring that goes against what the function declares. Drop it if c2f stored it."""
         needs, wired = needs_of(self.function), self.wiring
         conflicts = {
             "margin": wired.margin is not None and wired.margin < needs.margin,
@@ -166,10 +173,20 @@ class Stage:
         }
         for key in filter(conflicts.get, conflicts):
             needed = self.product.name if key == "product" else getattr(needs, key)
-            raise WorkflowError(
+            conflict = (
                 f"graph.{self.name}.{key} must be {needed!r}{' or more' * (key == 'margin')} for "
-                f"{wired.function}, not {getattr(wired, key)!r}. Leave it out."
+                f"{wired.function}, not {getattr(wired, key)!r}."
             )
+            if not is_stored:
+                raise WorkflowError(f"{conflict} Leave it out.")
+            log.warning("%s Using %r.", conflict, needed)
+            wired = wired.model_copy(update={key: None})
+        return replace(self, wiring=wired)
+
+
+def is_built_in(function: str) -> bool:
+    """Whether `module:function` is one of c2f's own stages."""
+    return function.startswith("c2f.stages.")
 
 
 def validated[M: BaseModel](model: type[M], values: Mapping[str, Any], section: str) -> M:

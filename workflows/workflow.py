@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import tomllib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -12,35 +11,18 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import ConfigDict
 
 from c2f.stages.contract.needs import needs_of
-from c2f.stages.contract.parameters import Parameters
 from c2f.workflows.errors import WorkflowError, unknown
+from c2f.workflows.loading.document import BUILT_IN, Document, Header, Tables, blaming
 from c2f.workflows.loading.modules import folder_of, import_function, lock, look_in
 from c2f.workflows.products import PRODUCTS
-from c2f.workflows.stage import Stage, validated
+from c2f.workflows.stage import Stage
 
 log = logging.getLogger(__name__)
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 ESSENTIAL = "frames", "shots", "masks"
 """Stages that the result folder and corrections read, whatever their functions."""
-
-type Tables = Mapping[str, Mapping[str, Any]]
-
-
-class Header(Parameters):
-    """The keys of a workflow file that are not sections of parameters."""
-
-    model_config = ConfigDict(strict=True)
-
-    extends: str = "default"
-    modules: list[str] = ["."]  # noqa: RUF012
-    """Folders to import stages from, relative to the file."""
-    without: list[str] = []  # noqa: RUF012
-    """Inherited stages to leave out."""
-    graph: dict[str, dict[str, Any]] = {}  # noqa: RUF012
 
 
 @dataclass(frozen=True)
@@ -54,13 +36,8 @@ class Workflow:
     """The folders that hold the user's stages."""
 
     @classmethod
-    def load(
-        cls, source: Workflow | str | PathLike[str] = "default", once_valid: Collection[str] = ()
-    ) -> Workflow:
-        """A built-in workflow by name, or a workflow file.
-
-        Parameters named in `once_valid` are passed over if the built-in workflow has lost them.
-        """
+    def load(cls, source: Workflow | str | PathLike[str] = "default") -> Workflow:
+        """A built-in workflow by name, or a workflow file."""
         if isinstance(source, Workflow):
             return source
         if isinstance(source, str) and source in BUILT_IN:
@@ -68,15 +45,25 @@ class Workflow:
         path = Path(source)
         if not (path.suffix or path.exists()):
             raise unknown("workflow", str(source), BUILT_IN)
-        try:
-            header, sections = _read(path)
-            folder = path.absolute().parent
-            modules = tuple(str((folder / entry).resolve()) for entry in header.modules)
-            base = replace(_built_in(header.extends), modules=modules if header.graph else ())
-            sections = _without_retired(sections, once_valid, base, header.graph)
-            return base._without(header.without)._changed(header.graph, sections, folder)
-        except WorkflowError as error:
-            raise WorkflowError(f"{path}: {error}") from error
+        return cls.of(Document.read(path))
+
+    @classmethod
+    def of(
+        cls, document: Document, *, once_valid: Collection[str] = (), is_stored: bool = False
+    ) -> Workflow:
+        """Import a document's stages and check its parameters.
+
+        once_valid: parameters that are passed over if the built-in workflow has lost them.
+        is_stored: c2f wrote the document, so its wiring gives way to what functions now declare.
+        """
+        header = document.header
+        with blaming(document.path):
+            for key in document.strays:
+                raise unknown("key", key, [*Header.model_fields, *_built_in("default").values()])
+            base = replace(_built_in(header.extends), modules=document.modules)
+            sections = _without_retired(document.sections, once_valid, base, header.graph)
+            base = base._without(header.without)
+            return base._changed(header.graph, sections, document.folder, is_stored)
 
     def set(self, settings: Mapping[str, object]) -> Workflow:
         """Change parameters, as in `{"grabcut.smoothness": 80}`."""
@@ -127,9 +114,13 @@ class Workflow:
 
     def to_toml(self) -> str:
         """A workflow file that gives this workflow, with every parameter spelt out."""
+        return tomli_w.dumps(self.to_dict())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of that file."""
         built_in = _built_in(self.base).stages
         graph = {
-            name: stage.wiring.model_dump(exclude_none=True)
+            name: stage.wiring.model_dump(mode="json", exclude_none=True)
             for name, stage in self.stages.items()
             if name not in built_in or stage.wiring != built_in[name].wiring
         }
@@ -137,14 +128,16 @@ class Workflow:
         header |= {"without": [name for name in built_in if name not in self.stages]}
         sections = {name: stage.values() for name, stage in self.stages.items()}
         document = {**header, "graph": graph, **sections}
-        return tomli_w.dumps({key: value for key, value in document.items() if value})
+        return {key: value for key, value in document.items() if value}
 
     def _without(self, names: Collection[str]) -> Workflow:
         if essential := [name for name in names if self.stage(name).name in ESSENTIAL]:
             raise WorkflowError(f"Every workflow needs {essential[0]}. Take it out of `without`.")
         return replace(self, stages={n: s for n, s in self.stages.items() if n not in names})
 
-    def _changed(self, graph: Tables, sections: Tables, folder: Path) -> Workflow:
+    def _changed(
+        self, graph: Tables, sections: Tables, folder: Path, is_stored: bool = False
+    ) -> Workflow:
         """Apply wiring and parameters, and pick up edits to the user's stages.
 
         Paths among the parameters are relative to `folder`.
@@ -160,7 +153,7 @@ class Workflow:
                 if name not in graph and name not in stages:
                     raise unknown("stage", name, [*stages, *Header.model_fields])
                 changes = _merged(stages.get(name), graph.get(name, {}), sections.get(name, {}))
-                stages[name] = Stage.create(name, *changes, folder)
+                stages[name] = Stage.create(name, *changes, folder, is_stored)
                 if name in ESSENTIAL and stages[name].product.name != name:
                     raise WorkflowError(f"The product of {name} must be {name!r}. Leave it out.")
         needs_modules = not all(stage.is_built_in for stage in stages.values())
@@ -182,30 +175,10 @@ class Workflow:
 
 @cache
 def _built_in(name: str) -> Workflow:
-    header, sections = _read(BUILT_IN[name])
+    document = Document.read(BUILT_IN[name])
+    header = document.header
     base = Workflow(name) if name == "paper" else replace(_built_in(header.extends), base=name)
-    return base._without(header.without)._changed(header.graph, sections, BUILT_IN[name].parent)
-
-
-def _read(path: Path) -> tuple[Header, Tables]:
-    """A workflow file's header and its sections of parameters."""
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise WorkflowError(f"{error.strerror}. Check the path.") from error
-    except ValueError as error:
-        raise WorkflowError(f"Not TOML in UTF-8: {error}. Correct it.") from error
-    sections = {k: v for k, v in document.items() if isinstance(v, dict) and k != "graph"}
-    for key in document.keys() - sections.keys() - Header.model_fields.keys():
-        name, dot, parameter = key.partition(".")
-        if not dot:
-            raise unknown("key", key, [*Header.model_fields, *_built_in("default").values()])
-        sections.setdefault(name, {})[parameter] = document[key]
-    own = {key: value for key, value in document.items() if key in Header.model_fields}
-    header = validated(Header, own, "workflow")
-    if header.extends not in BUILT_IN:
-        raise unknown("workflow to extend", header.extends, BUILT_IN)
-    return header, sections
+    return base._without(header.without)._changed(header.graph, document.sections, document.folder)
 
 
 def _without_retired(

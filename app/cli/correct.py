@@ -71,10 +71,9 @@ def correct(
 
 
 def _list(video: Path, out: Path | None, cache: Path | None) -> None:
-    from c2f.corrections.editing import describe
-    from c2f.runs.last import last_job
+    from c2f.corrections.editing import describe, listing_job
 
-    job = last_job(video, out=out, cache=cache)
+    job = listing_job(video, out=out, cache=cache)
     console.print(f"{'Corrections' if job.corrections else 'No corrections'} in {job.folder.path}.")
     for number, correction in enumerate(job.corrections, 1):
         note = "" if correction.frame in job.video.frames else " (outside the last run's range)"

@@ -15,7 +15,7 @@ def demo(
 ) -> None:
     """Make a short video with known truth, cut its subject out, and say how close that came."""
     from c2f.demo import showcase
-    from c2f.results.folder import MASKS
+    from c2f.results.names import MASKS
 
     console.print("Filming a cat that drifts over a lawn, with a moving camera.")
     with stage_bars() as on_progress:

@@ -114,7 +114,7 @@ def _summarise_counts(job: Job, report: Report, seconds: float | None) -> None:
 
 def _summarise_result(result: Result) -> None:
     from c2f.pipeline.storage.store import folder_size
-    from c2f.results.folder import MASKS, PREVIEW
+    from c2f.results.names import MASKS, PREVIEW
 
     folder = options.shortened(result.folder)
     if "masks" not in result.record.stages:

@@ -19,9 +19,9 @@ def show(
 ) -> None:
     """Show the graph, and each parameter's value, range and meaning."""
     from c2f.results.record import value_text
-    from c2f.workflows.workflow import Workflow
+    from c2f.runs.settings import named_workflow
 
-    chosen = Workflow.load(workflow).set(options.parse_settings(settings))
+    chosen = named_workflow(workflow).set(options.parse_settings(settings))
     stages: dict[str, dict[str, Any]] = {
         name: {
             "inputs": [*chosen.inputs(name), *(["the video"] * ("video" in stage.arguments))],

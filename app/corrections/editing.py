@@ -10,10 +10,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from c2f.corrections.adopting import within
 from c2f.corrections.file import check, editing
 from c2f.errors import InputError
 from c2f.media.reading.masks import binarise, read_mask
-from c2f.media.video import Video
 from c2f.results.result import Result
 from c2f.runs.computing import OnProgress, leased, worker_count
 from c2f.runs.job import AnyPath, Job
@@ -63,7 +63,7 @@ def correct(
     runner = Runner(worker_count(workers), on_progress=on_progress)
     with leased([job]):
         [for_the_shot] = runner.fill([job], "shots")
-        job = added(job, within(expected.shot(frame), job.video, correction))
+        job = added(job, within(expected.shot(frame), job.video.frames, correction))
         log.info("Saved correction %d in %s.", len(job.corrections), job.folder.path)
         result = runner.run(job)
     for name, earlier in for_the_shot.items():
@@ -94,7 +94,12 @@ def list_corrections(
     video: AnyPath, *, out: AnyPath | None = None, cache: AnyPath | None = None
 ) -> tuple[Correction, ...]:
     """The corrections that apply to the video as it is now, oldest first."""
-    return last_job(video, out=out, cache=cache).corrections
+    return listing_job(video, out=out, cache=cache).corrections
+
+
+def listing_job(video: AnyPath, *, out: AnyPath | None, cache: AnyPath | None) -> Job:
+    """A job with the last run's range and corrections, which needs none of that run's code."""
+    return last_job(video, out=out, cache=cache, workflow="default")
 
 
 def added(job: Job, correction: Correction) -> Job:
@@ -111,13 +116,6 @@ def removed(job: Job, correction: Correction) -> Job:
         for index in [i for i, each in enumerate(corrections) if each == correction][-1:]:
             del corrections[index]
     return replace(job, corrections=tuple(corrections))
-
-
-def within(shot: range, video: Video, correction: Correction) -> Correction:
-    """Limit a correction to its shot, which may go on beyond the ends of the video's range."""
-    first = 0 if shot[0] == video.frames[0] else shot[0]
-    last = None if shot[-1] == video.frames[-1] else shot[-1]
-    return correction.model_copy(update={"first": first, "last": last})
 
 
 def repeats_last_run(job: Job) -> bool:

@@ -7,16 +7,17 @@ from contextlib import contextmanager
 
 from pydantic import ConfigDict
 
+from c2f.corrections.adopting import Edits, find_edits
 from c2f.errors import InputError
 from c2f.media.video import Video
 from c2f.pipeline.storage.files import write_atomically
 from c2f.results.folder import ResultFolder
+from c2f.results.names import CORRECTIONS
+from c2f.results.record import Record
 from c2f.results.versioned import Versioned
 from c2f.stages.contract.strokes import Correction
 
 log = logging.getLogger(__name__)
-
-FILE = "corrections.json"
 
 
 class Corrections(Versioned):
@@ -25,29 +26,52 @@ class Corrections(Versioned):
     videos: dict[str, list[Correction]]
     """By the digest of the video's content: those made for other content stay, unused."""
 
+    def adopt(self, edits: Edits) -> list[Correction]:
+        """Add the corrections of edited masks, and return those that were not here already."""
+        known = self.videos.get(edits.video, [])
+        newest = {each.frame: (each.mask, each.strokes) for each in known}
+        if new := [each for each in edits.corrections if newest.get(each.frame) != (each.mask, ())]:
+            self.videos.setdefault(edits.video, []).extend(new)
+        return new
+
 
 def saved(folder: ResultFolder, video: Video, digest: str) -> tuple[Correction, ...]:
-    """The corrections that were made for this content, oldest first."""
-    by_video = _read(folder).videos
-    corrections = by_video.pop(digest, [])
-    if aside := sum(map(len, by_video.values())):
-        log.warning("%s: set aside %d made when the video had other content.", FILE, aside)
+    """The corrections that were made for this content, oldest first.
+
+    Masks that the user has edited come last. They enter the file at the next `editing`.
+    """
+    edits, document = find_edits(folder), _read(folder)
+    document.adopt(edits)
+    corrections = document.videos.pop(digest, [])
+    if aside := sum(map(len, document.videos.values())):
+        log.warning("%s: set aside %d made when the video had other content.", CORRECTIONS, aside)
     _check_all(folder, corrections, video)
     return tuple(corrections)
+
+
+def are_applied(folder: ResultFolder, record: Record) -> bool:
+    """Whether a run's masks reflect the corrections file as it is now."""
+    return record.reflects(_read(folder).videos.get(record.video.digest, ()))
 
 
 @contextmanager
 def editing(folder: ResultFolder, video: Video, digest: str) -> Iterator[list[Correction]]:
     """Yield a video's corrections, oldest first, and save the list as the block leaves it."""
     folder.claim()
-    with folder.lock("corrections"):
-        document = _read(folder)
+    with folder.corrections_lock():
+        edits, document = find_edits(folder), _read(folder)
         corrections = document.videos.setdefault(digest, [])
         _check_all(folder, corrections, video)
+        before = document.model_dump()
+        adopted = document.adopt(edits)
         yield corrections
-        text = document.model_dump_json(indent=2)
-        one_point_a_line = re.sub(r"\[\s+(\d+),\s+(\d+)\s+\]", r"[\1, \2]", text)
-        write_atomically(folder.path / FILE, f"{one_point_a_line}\n".encode())
+        if document.model_dump() != before:
+            _write(folder, document)
+        if edits.checksums:
+            edits.checksums.write(folder.path)
+    if adopted:
+        more = f" and {len(adopted) - 1} more" * (len(adopted) > 1)
+        log.info("Saved the edited mask of frame %d%s in %s.", adopted[0].frame, more, CORRECTIONS)
 
 
 def check(correction: Correction, video: Video) -> None:
@@ -70,7 +94,14 @@ def check(correction: Correction, video: Video) -> None:
 
 
 def _read(folder: ResultFolder) -> Corrections:
-    return Corrections.read(folder.path / FILE) or Corrections(videos={})
+    return Corrections.read(folder.path / CORRECTIONS) or Corrections(videos={})
+
+
+def _write(folder: ResultFolder, document: Corrections) -> None:
+    text = document.model_dump_json(indent=2)
+    one_point_a_line = re.sub(r"\[\s+(\d+),\s+(\d+)\s+\]", r"[\1, \2]", text)
+    # The file may be a link, and stays one.
+    write_atomically((folder.path / CORRECTIONS).resolve(), f"{one_point_a_line}\n".encode())
 
 
 def _check_all(folder: ResultFolder, corrections: list[Correction], video: Video) -> None:
@@ -78,4 +109,6 @@ def _check_all(folder: ResultFolder, corrections: list[Correction], video: Video
         try:
             check(correction, video)
         except InputError as error:
-            raise InputError(f"{folder.path / FILE}, correction {number}: {error}") from error
+            raise InputError(
+                f"{folder.path / CORRECTIONS}, correction {number}: {error}"
+            ) from error

@@ -1,16 +1,17 @@
 """Where an output may go, and how it gets there whole or not at all."""
 
 import re
-import shutil
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from c2f.errors import is_disk_full
 from c2f.media.errors import MediaError
 from c2f.media.reading.images import IMAGE_SUFFIXES
+from c2f.pipeline.storage.files import atomically
 from c2f.render.masked import Masked
-from c2f.results.folder import CACHE, PUBLISHED, RECORD, WORK
+from c2f.results.folder import ResultFolder
+from c2f.results.names import CACHE, PUBLISHED, RECORD, WORK
 
 _SEQUENCE_FILE = re.compile(r"\d{5,}\.png|\._\d{5,}\.png|\.DS_Store|Thumbs\.db|desktop\.ini")
 
@@ -25,6 +26,8 @@ def check_not_an_input(to: Path, result: Masked, others: Iterable[Path] = ()) ->
         is_frame = target.suffix.lower() in IMAGE_SUFFIXES and target.parent.exists()
         if replaces or (is_frame and target.parent.samefile(real)):
             raise MediaError(f"Writing {to} would change the input {source}. Choose another --to.")
+    if ResultFolder(result.folder).would_replace(to):
+        raise MediaError(f"{to} belongs to a run of c2f. Choose another --to.")
     for place in target, *target.parents:
         in_a_result = place.parent == result.folder.resolve() or (place.parent / RECORD).exists()
         is_cache = place.exists() and result.cache.exists() and place.samefile(result.cache)
@@ -53,18 +56,12 @@ def check_vacant(to: Path, *, folder: bool, overwrite: bool) -> None:
 @contextmanager
 def arriving(to: Path, *, folder: bool, overwrite: bool) -> Iterator[Path]:
     """Yield a file's or folder's path to write, which becomes `to` if the block succeeds."""
-    target = to.resolve()
-    work = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
-        work.mkdir(parents=True)
-        yield work / "new"
-        check_vacant(to, folder=folder, overwrite=overwrite)  # Rendering takes a while.
-        if target.is_dir():
-            target.rename(work / "old")
-        (work / "new").replace(target)
+        with atomically(to.resolve(), is_large=True) as scratch:
+            check_vacant(to, folder=folder, overwrite=overwrite)  # An earlier one may be back.
+            yield scratch
+            check_vacant(to, folder=folder, overwrite=overwrite)  # Rendering takes a while.
     except OSError as error:
-        raise MediaError(
-            f"Cannot write {to}: {error.strerror}. Free some space, or choose another --to."
-        ) from error
-    finally:
-        shutil.rmtree(work, ignore_errors=True)
+        if is_disk_full(error):
+            raise OSError(error.errno, error.strerror, str(to)) from error
+        raise MediaError(f"Cannot write {to}: {error.strerror}. Choose another --to.") from error

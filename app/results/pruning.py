@@ -7,7 +7,8 @@ from c2f.errors import InputError
 from c2f.pipeline.storage.books import VIDEOS, Name
 from c2f.pipeline.storage.cache import Cache
 from c2f.pipeline.storage.store import folder_size
-from c2f.results.folder import CACHE, RECORD, WORK, ResultFolder, default_name
+from c2f.results.folder import ResultFolder, default_name
+from c2f.results.names import CACHE, RECORD, WORK
 from c2f.results.record import Record
 from c2f.runs.job import AnyPath
 

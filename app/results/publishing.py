@@ -8,21 +8,36 @@ from itertools import chain
 from pathlib import Path
 
 import cv2
+import tomli_w
 
+from c2f.corrections.file import editing
 from c2f.inspection.drawing import overlay
 from c2f.pipeline.plan import Plan
 from c2f.pipeline.storage.files import write_atomically
-from c2f.results import folder as names
+from c2f.results import names, table
+from c2f.results.checksums import Checksums, checksums_of
 from c2f.results.record import Record, differences
+from c2f.results.swap import is_unfinished
 from c2f.runs.job import Job, check_same_video
 from c2f.stages.contract.products import MAIN
+from c2f.stages.contract.strokes import Correction
 from c2f.stages.contract.types import Bytes
 
 log = logging.getLogger(__name__)
 
 
+class CorrectionsChanged(Exception):
+    """The user's corrections are no longer those that the masks were computed with."""
+
+    def __init__(self, corrections: tuple[Correction, ...]) -> None:
+        self.corrections = corrections
+
+
 def publish(job: Job, plan: Plan, workers: int) -> None:
-    """Make the folder describe this run. One that stopped before the masks leaves them be."""
+    """Make the folder describe this run. One that stopped before the masks leaves them be.
+
+    Raises CorrectionsChanged in place of publishing masks that ignore a correction.
+    """
     folder, record = job.folder, job.record(plan.steps)
     text = f"{json.dumps(record.model_dump(), indent=2)}\n".encode()
     settings = job.workflow.to_toml().encode()
@@ -35,12 +50,20 @@ def publish(job: Job, plan: Plan, workers: int) -> None:
             write_atomically(folder.path / names.PARTIAL_SETTINGS, settings)
             write_atomically(folder.path / names.PARTIAL_RECORD, text)
             return
+        _check_corrections(job)
         last = folder.record()
+        if last and not folder.file(names.SETTINGS).exists():
+            # Put back, so that tuned values survive as the previous settings.
+            restored = tomli_w.dumps(last.all_settings()).encode()
+            write_atomically(folder.path / names.SETTINGS, restored)
         if plan.steps["masks"].missing or not (last and _holds_the_same(job, last, settings)):
             with folder.replacing() as draft:
                 _write_products(job, plan, workers, draft)
+                written = checksums_of(draft, _products(job))
+                Checksums(key=job.graph.keys["masks"], written=written).write(draft)
                 (draft / names.SETTINGS).write_bytes(settings)
                 (draft / names.RECORD).write_bytes(text)
+                _check_corrections(job)  # Again, because writing takes a while.
         elif last != record:
             write_atomically(folder.path / names.RECORD, text)
         for name in names.PARTIAL_RECORD, names.PARTIAL_SETTINGS:
@@ -49,23 +72,31 @@ def publish(job: Job, plan: Plan, workers: int) -> None:
         _report_changes(last, record)
 
 
+def _check_corrections(job: Job) -> None:
+    """Save any edited masks as corrections, and make sure that the job has all of them."""
+    with editing(job.folder, job.video, job.footage.digest) as corrections:
+        pass
+    if tuple(corrections) != job.corrections:
+        raise CorrectionsChanged(tuple(corrections))
+
+
+def _products(job: Job) -> list[str]:
+    """The files that `_write_products` writes."""
+    frames = (names.frame_file(each, n) for each in names.SEQUENCES for n in job.video.frames)
+    return [*frames, names.PREVIEW, names.CONFIDENCE]
+
+
 def _holds_the_same(job: Job, last: Record, settings: bytes) -> bool:
-    """Whether the folder's files are this job's, with none lost, added or touched since."""
-    path = job.folder.path
-    masks = {path / names.MASKS / names.mask_name(frame) for frame in job.video.frames}
-    try:
-        written = (path / names.RECORD).stat().st_mtime_ns
-        return (
-            all(last.stages[name].key == job.graph.keys[name] for name in ("frames", "masks"))
-            and (path / names.SETTINGS).read_bytes() == settings
-            and masks == {p for p in (path / names.MASKS).iterdir() if names.is_mask_name(p.name)}
-            and all(
-                file.stat().st_mtime_ns <= written
-                for file in (*masks, path / names.PREVIEW, path / names.CONFIDENCE)
-            )
-        )
-    except FileNotFoundError:
-        return False
+    """Whether the folder's files are this job's, with none lost, added or changed since."""
+    path, products = job.folder.path, _products(job)
+    written = Checksums.read(path, job.graph.keys["masks"]).written
+    return (
+        not is_unfinished(path)
+        and all(last.stages[name].key == job.graph.keys[name] for name in ("frames", "masks"))
+        and (path / names.SETTINGS).read_bytes() == settings
+        and written.keys() == {*products}
+        and written == checksums_of(path, {*products, *names.frame_files(path)})
+    )
 
 
 def _report_changes(old: Record, new: Record) -> None:
@@ -83,12 +114,11 @@ def _report_changes(old: Record, new: Record) -> None:
 
 
 def _write_products(job: Job, plan: Plan, workers: int, draft: Path) -> None:
-    (draft / names.MASKS).mkdir()
     clips = job.graph.clips
     with ThreadPoolExecutor(workers) as pool:
         preview = pool.submit(_write_preview, job, plan, draft / names.PREVIEW)
         tables = pool.map(lambda clip: _write_masks(job, plan, clip, draft), clips)
-        rows = ["frame,seconds,area,confidence\n", *chain.from_iterable(tables)]
+        rows = [table.HEADER, *chain.from_iterable(tables)]
         preview.result()
     (draft / names.CONFIDENCE).write_bytes("".join(rows).encode())
 
@@ -102,12 +132,9 @@ def _write_masks(job: Job, plan: Plan, clip: int, draft: Path) -> list[str]:
     for frame, time, mask, confidence in zip(
         frames, job.video.times(frames), masks, confidences, strict=True
     ):
-        (draft / names.MASKS / names.mask_name(frame)).write_bytes(
-            cv2.imencode(".png", mask)[1].data
-        )
-        rows.append(
-            f"{frame},{time:.3f},{cv2.countNonZero(mask) / mask.size:.6f},{confidence:.3f}\n"
-        )
+        file = draft / names.frame_file(names.MASKS, frame)
+        file.write_bytes(cv2.imencode(".png", mask)[1].data)
+        rows.append(table.row_of(frame, time, mask, confidence))
     return rows
 
 

@@ -1,6 +1,5 @@
 """A finished run, read by the keys in its record."""
 
-import csv
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,12 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c2f.errors import InputError
+from c2f.media.errors import MediaError
+from c2f.media.reading.masks import read_mask
 from c2f.media.video import Video
 from c2f.pipeline.clips import Clips
 from c2f.pipeline.execution.execute import StageReport
 from c2f.pipeline.storage.store import Entry
-from c2f.results.folder import CONFIDENCE, MASKS, RECORD, mask_name
+from c2f.results.doubts import doubtful_stretches
+from c2f.results.names import CONFIDENCE, MASKS, RECORD, frame_file
 from c2f.results.record import Record, StageRecord
+from c2f.results.swap import newest
+from c2f.results.table import read_table
 from c2f.stages.contract.products import MAIN
 from c2f.stages.contract.types import Bytes
 from c2f.stages.imaging.arrays import size_of
@@ -27,10 +31,6 @@ from c2f.workflows.errors import unknown
 if TYPE_CHECKING:
     import dask.array
     import zarr
-
-DOUBTFUL = 0.5
-SAME_STRETCH = 10
-"""Doubtful frames at most this far apart count as one stretch."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,14 @@ class Result:
     def mask(self, frame: int) -> Bytes:
         """255 on the subject and 0 elsewhere, at the displayed size, by source frame number."""
         self.row(frame)
-        path = self.folder / MASKS / mask_name(frame)
+        path = self.folder / frame_file(MASKS, frame)
         published = self._published(path)
         if published is None:
             return self.at("masks", frame).copy()
         content = np.frombuffer(published, np.uint8)
-        mask = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE) if content.size else None
+        mask = cv2.imdecode(content, cv2.IMREAD_UNCHANGED) if content.size else None
+        if mask is not None and not _is_plain(mask):
+            mask = _edited(path)
         if mask is None or size_of(mask) != self.video.size:
             raise InputError(f"{path} is missing or damaged. Restore it with `c2f graph run`.")
         return np.asarray(mask, np.uint8)
@@ -65,12 +67,12 @@ class Result:
         frames = self.video.frames
         if frame not in frames:
             raise InputError(f"There is no frame {frame}. Choose from {frames[0]} to {frames[-1]}.")
-        return frames.index(frame)
+        return self.record.frames.index(frame)
 
     @property
     def clips(self) -> Clips:
         """How the run divided its frames."""
-        return Clips(len(self.video.frames), self.record.clip)
+        return self.record.clips
 
     def clip_of(self, frame: int) -> int:
         return self.clips.of(self.row(frame))
@@ -83,8 +85,8 @@ class Result:
 
     def entry(self, stage: str) -> Entry:
         """The stage's place in the cache."""
-        recorded = self.stage(stage)
-        return Entry(self.cache, stage, recorded.key, recorded.arrays, self.clips)
+        self.stage(stage)
+        return self.record.entry(self.cache, stage)
 
     def at(self, stage: str, frame: int, name: str = MAIN) -> NDArray[Any]:
         """A frame's part of an array, or its clip's table, read-only. Quickest in order."""
@@ -121,10 +123,9 @@ class Result:
 
     def shot(self, frame: int) -> range:
         """The frames between the cuts before and after this one."""
-        frames, entry = self.video.frames, self.entry("shots")
-        cuts = np.concatenate([entry.read(MAIN, c) for c in self.clips])
-        rows = np.flatnonzero(cuts.cumsum() == cuts[: self.row(frame) + 1].sum())
-        return frames[rows[0] : rows[-1] + 1]
+        self.row(frame)
+        self.stage("shots")
+        return self.record.shot(self.cache, frame)
 
     @property
     def area(self) -> NDArray[np.float64]:
@@ -138,18 +139,13 @@ class Result:
 
     def doubtful(self) -> list[range]:
         """The stretches of frames worth a look, least confident first."""
-        low = np.flatnonzero(self.confidence < DOUBTFUL)
-        runs = np.split(low, np.flatnonzero(np.diff(low) > SAME_STRETCH) + 1) if low.size else []
-        runs.sort(key=lambda run: (self.confidence[run] - DOUBTFUL).sum())
-        return [self.video.frames[run[0] : run[-1] + 1] for run in runs]
+        return doubtful_stretches(self.confidence, self.record.frames)
 
     @cached_property
     def _table(self) -> dict[str, NDArray[np.float64]]:
-        if published := self._published(self.folder / CONFIDENCE):
-            with suppress(ValueError):  # A spreadsheet may have saved it in its own way.
-                rows = list(csv.reader(published.decode().splitlines()))[1:]
-                _, _, area, confidence = np.array(rows, np.float64).T
-                return {"area": area, "confidence": confidence}
+        published = self._published(newest(self.folder, CONFIDENCE))
+        if table := read_table(published or b"", self.record.frames):
+            return table
         frames = self.video.frames
         return {
             "area": np.array([self.at("masks", frame).mean() / 255 for frame in frames]),
@@ -166,3 +162,16 @@ class Result:
         present = Record.read(self.folder / RECORD)
         is_ours = present and present.stages["masks"].key == self.record.stages["masks"].key
         return content if is_ours else None
+
+
+def _is_plain(mask: NDArray[Any]) -> bool:
+    """Whether an image is as c2f writes masks: one 8-bit channel of 0 and 255."""
+    is_grey = mask.ndim == 2 and mask.dtype == np.uint8
+    return is_grey and not cv2.countNonZero(cv2.inRange(mask, np.array([1]), np.array([254])))
+
+
+def _edited(path: Path) -> Bytes | None:
+    """A mask that a paint program has saved, read as it will be when it becomes a correction."""
+    with suppress(MediaError):
+        return read_mask(path) * np.uint8(255)
+    return None

@@ -2,8 +2,9 @@
 
 import json
 import operator
+import re
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
@@ -20,7 +21,7 @@ class Versioned(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Self | None:
         try:
-            content = json.loads(path.read_bytes())
+            content = json.loads(path.read_bytes(), object_pairs_hook=_without_loss)
             if operator.index(content["format"]) <= FORMAT:
                 return cls.model_validate(content)
         except FileNotFoundError, NotADirectoryError:
@@ -31,6 +32,19 @@ class Versioned(BaseModel):
                 "Repair or move it, or choose another --out."
             ) from error
         raise InputError(f"{path} was written by a newer c2f. Upgrade c2f to use it.")
+
+
+def _without_loss(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object. Two lists under one video's digest are joined; any other clash is refused."""
+    content: dict[str, Any] = {}
+    for key, value in pairs:
+        earlier = content.setdefault(key, value)
+        if earlier is value or earlier == value:
+            continue
+        if not (re.fullmatch("[0-9a-f]{32}", key) and type(earlier) is type(value) is list):
+            raise ValueError(f"{key!r} is given twice in one place, with different values")
+        earlier += value
+    return content
 
 
 def _fault(error: Exception) -> str:

@@ -13,6 +13,7 @@ from c2f.pipeline.identity.code import code_digest
 from c2f.pipeline.plan import Plan
 from c2f.pipeline.storage.books import VIDEOS, Name
 from c2f.runs.job import Job
+from c2f.runs.trust import remember
 from c2f.workflows.binding.recipe import CALLING_CODE
 from c2f.workflows.binding.threads import single_threaded_libraries
 
@@ -34,6 +35,7 @@ def leased(jobs: Sequence[Job]) -> Iterator[None]:
         for job in jobs:
             job.errors.clear()
             job.folder.claim()
+            remember(job.workflow)
         for cache in {job.cache for job in jobs}:
             names = (name for job, own in work if job.cache == cache for name in own)
             stack.enter_context(cache.lease(names))

@@ -17,9 +17,11 @@ from c2f.pipeline.graph import Graph
 from c2f.pipeline.identity.digests import Content, stamps_of
 from c2f.pipeline.plan import Plan, make_plan
 from c2f.pipeline.storage.cache import Cache
-from c2f.results.folder import CACHE, PUBLISHED, ResultFolder, default_name, refuse_media_name
-from c2f.results.record import Record, StageRecord, VideoRecord
+from c2f.results.folder import ResultFolder, default_name, refuse_media_name
+from c2f.results.names import CACHE
+from c2f.results.record import Record, StageRecord, VideoRecord, summarise
 from c2f.results.result import Result
+from c2f.runs.settings import named_workflow
 from c2f.stages.contract.strokes import Correction
 from c2f.workflows.binding.build import build_graph
 from c2f.workflows.binding.footage import Footage
@@ -59,15 +61,13 @@ class Job:
         fps: float | None = None,
     ) -> Self:
         """Check the arguments, which are those of `c2f graph run`, and index the video."""
-        chosen = Workflow.load(workflow).set(settings or {})
+        chosen = named_workflow(workflow).set(settings or {})
         [before] = stamps_of([Path(video)])
         opened = open_video(Path(video), start=start, end=end, fps=fps)
         folder = ResultFolder.of(opened.path, Path(out) if out else None)
         store = Cache(Path(cache).absolute() if cache else folder.path / CACHE)
         store.check()
-        if folder.path.is_relative_to(store.root) or any(
-            store.root.is_relative_to(folder.path / name) for name in PUBLISHED
-        ):
+        if folder.path.is_relative_to(store.root) or folder.would_replace(store.root):
             raise InputError(f"The results would overlap {store.root}. Choose another --cache.")
         content = Content(opened.files, store.remembered_digests)
         [after] = stamps_of([Path(video)])
@@ -124,6 +124,7 @@ class Job:
     def record(self, stages: Collection[str]) -> Record:
         """What `run.json` says once these stages are computed."""
         video, root, folder = self.video, self.cache.root, self.folder.path
+        count, digest = summarise(self.corrections, video.frames)
         return Record(
             video=VideoRecord(
                 path=str(video.path.resolve()),
@@ -137,7 +138,9 @@ class Job:
             cache=(root.relative_to(folder) if root.is_relative_to(folder) else root).as_posix(),
             workflow=self.workflow.base,
             clip=self.graph.clips.length,
-            corrections=sum(each.frame in video.frames for each in self.corrections),
+            corrections=count,
+            corrections_digest=digest,
+            settings=self.workflow.to_dict(),
             stages={
                 name: self._stage_record(name)
                 for name in self.graph.nodes
@@ -173,7 +176,7 @@ def open_jobs(
     **options: Any,
 ) -> dict[Path, Job | Exception]:
     """Each video's job, or what is wrong with it. With several, `out` holds their folders."""
-    chosen = Workflow.load(workflow).set(settings or {})
+    chosen = named_workflow(workflow).set(settings or {})
     if out:
         refuse_media_name(out)
     jobs: dict[Path, Job | Exception] = {}

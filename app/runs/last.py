@@ -5,17 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from c2f.corrections.file import are_applied
 from c2f.media.errors import MediaError
 from c2f.media.video import open_video
 from c2f.pipeline.identity.digests import Content
 from c2f.pipeline.storage.cache import BOOKS, Cache
-from c2f.results.folder import PARTIAL_SETTINGS, SETTINGS, ResultFolder
+from c2f.results.folder import ResultFolder
 from c2f.results.record import Record
 from c2f.results.result import Result
 from c2f.runs.computing import OnProgress
 from c2f.runs.job import AnyPath, Job, check_same_video
 from c2f.runs.runner import Runner
-from c2f.workflows.workflow import Workflow
+from c2f.runs.settings import stored_workflow
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +29,21 @@ def load(
     stage: str = "masks",
     on_progress: OnProgress | None = None,
 ) -> Result:
-    """The last run that reached `stage`, as it was. If there is none, compute one."""
-    if result := last_result(video, out=out, cache=cache, stage=stage):
+    """The last run that reached `stage`, as it was. If there is none, compute one.
+
+    If the corrections have changed since, the run is first repeated with them.
+    """
+    result = last_result(video, out=out, cache=cache, stage=stage)
+    if result and (stage != "masks" or are_applied(ResultFolder(result.folder), result.record)):
         log.info("Using %s.", result.folder)
         return result
     job = last_job(video, out=out, cache=cache)
     job.workflow.stage(stage)
-    log.info("%s holds no such run of this video yet; computing one.", job.folder.path)
+    if result:
+        result.video.close()
+        log.info("The corrections in %s have changed; updating the masks.", job.folder.path)
+    else:
+        log.info("%s holds no such run of this video yet; computing one.", job.folder.path)
     return Runner(on_progress=on_progress).run(job, None if stage == "masks" else stage)
 
 
@@ -45,7 +54,7 @@ def last_result(
     cache: AnyPath | None = None,
     stage: str = "masks",
 ) -> Result | None:
-    """Like `load`, but None where that would compute."""
+    """The last run that reached `stage`, whatever has changed since, or None if there is none."""
     folder = ResultFolder.of(Path(video), Path(out) if out else None)
     for record in folder.records():
         if stage not in record.stages:
@@ -84,17 +93,10 @@ def last_job(
     if record := record or folder.record() or folder.partial_record():
         arguments = _range_of(record)
         if changes.get("workflow") is None:
-            arguments["workflow"] = _workflow_of(record, folder)
+            arguments["workflow"] = stored_workflow(folder, record)
         cache = cache or folder.cache_of(record)
     arguments |= {name: value for name, value in changes.items() if value is not None}
     return Job.open(video, out=out, cache=cache, **arguments)
-
-
-def _workflow_of(record: Record, folder: ResultFolder) -> Workflow:
-    """The run's settings file, which the user may have edited and an earlier c2f written."""
-    settings = folder.path / (SETTINGS if "masks" in record.stages else PARTIAL_SETTINGS)
-    used = [f"{name}.{key}" for name, stage in record.stages.items() for key in stage.params]
-    return Workflow.load(settings if settings.exists() else record.workflow, once_valid=used)
 
 
 def _range_of(record: Record) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Run a video through a workflow."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,12 +9,14 @@ from c2f.pipeline.errors import DamagedClip
 from c2f.pipeline.execution.cluster import connect
 from c2f.pipeline.execution.execute import StageReport, forecast
 from c2f.pipeline.plan import Plan
-from c2f.results.publishing import publish
+from c2f.results.publishing import CorrectionsChanged, publish
 from c2f.results.result import Result
 from c2f.runs.computing import OnProgress, compute, leased, worker_count
 from c2f.runs.job import AnyPath, Job
 from c2f.runs.repairing import repairing
 from c2f.workflows.workflow import Workflow
+
+log = logging.getLogger(__name__)
 
 
 def run(
@@ -104,8 +107,23 @@ class Runner:
         result = replace(job.result(plan.steps), report=report)
         try:
             repairing(result, lambda: publish(job, plan, worker_count(self.workers)), restore)
+        except CorrectionsChanged as changed:
+            return self._again(replace(job, corrections=changed.corrections), report, until)
         except (*BAD_INPUT, DamagedClip, OSError) as error:
             return error
         finally:
             job.video.close()
         return result
+
+    def _again(
+        self, job: Job, earlier: dict[str, StageReport], until: str | None
+    ) -> Result | Exception:
+        """Run a job whose corrections are newer, and report the earlier work as part of it."""
+        log.info("The corrections changed during the run; applying them.")
+        [outcome] = self.run_all([job], until)
+        if isinstance(outcome, Result):
+            for name in earlier.keys() & outcome.report.keys():
+                stage = outcome.report[name]
+                stage.include(earlier[name])
+                stage.cached = max(stage.cached, 0)  # Some clips were computed both times.
+        return outcome

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from c2f.corrections.editing import within
+from c2f.corrections.adopting import within
 from c2f.errors import InputError
 from c2f.pipeline.storage.cache import is_vacant
 from c2f.pipeline.storage.files import write_atomically
@@ -84,7 +84,7 @@ class SequenceRun:
         known = (mask > 0) & ~self.sequence.void(frame)
         if not (stroke := stroke_for(known, self.sequence.truth(frame))):
             return self
-        new = within(shot, job.video, Correction(frame=frame, strokes=(stroke,)))
+        new = within(shot, job.video.frames, Correction(frame=frame, strokes=(stroke,)))
         return replace(self, job=replace(job, corrections=(*job.corrections, new)))
 
     def save(self, folder: Path) -> None:

@@ -15,7 +15,8 @@ from c2f.media.errors import MediaError
 from c2f.media.reading.images import IMAGE_SUFFIXES
 from c2f.render.backgrounds import Backdrop, Background, open_background
 from c2f.render.settings import Composite, Cutout, Edge, Layer
-from c2f.results.folder import WORK, ResultFolder
+from c2f.results.folder import ResultFolder
+from c2f.results.names import WORK
 from c2f.stages.contract.parameters import Parameters
 from c2f.stages.contract.types import Size
 

@@ -71,13 +71,9 @@ class Export:
         if self.order.format != "zip":
             self._render(result, path)
             return path
-        with atomically(path) as scratch:
-            images = scratch.with_name(f"{scratch.name}-images")
-            try:
-                self._render(result, images)
-                Path(shutil.make_archive(str(images), "zip", images)).replace(scratch)
-            finally:
-                shutil.rmtree(images, ignore_errors=True)
+        with atomically(path, is_large=True) as scratch:
+            self._render(result, images := scratch.with_name("images"))
+            Path(shutil.make_archive(str(images), "zip", images)).replace(scratch)
         return path
 
     def _render(self, result: Result, to: Path) -> None:

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from threading import RLock
 
-from c2f.corrections import file as corrections
-from c2f.corrections.editing import added, removed, repeats_last_run, within
+from c2f.corrections.adopting import within
+from c2f.corrections.editing import added, removed, repeats_last_run
+from c2f.corrections.file import are_applied
 from c2f.errors import InputError
 from c2f.pipeline.errors import DamagedClip
-from c2f.results.folder import RECORD, SETTINGS
+from c2f.results.names import CORRECTIONS, RECORD, SETTINGS
 from c2f.results.result import Result
 from c2f.runs.job import Job
 from c2f.runs.last import last_job, last_result
@@ -51,7 +52,8 @@ class Session:
             self.shown.row(correction.frame)
             # If the cuts are not computed yet, the correction may spread through the whole video.
             with suppress(DamagedClip):
-                correction = within(self.shown.shot(correction.frame), self.job.video, correction)
+                shot = self.shown.shot(correction.frame)
+                correction = within(shot, self.job.video.frames, correction)
             job = added(self.job, correction)
             self.masks.paint(job, correction.frame)
             self._edit(job, correction.frame)
@@ -132,6 +134,8 @@ class Session:
         with self.resources.saved_masks:
             if not self.masks.saved or (self.update and self.update.error):
                 raise InputError("The masks could not be computed. Fix that error first.")
+            if not are_applied(self.job.folder, self.masks.saved.record):
+                raise InputError("The corrections have changed. Update the masks first.")
             yield self.masks.saved
 
     def follow_files(self) -> None:
@@ -155,13 +159,13 @@ class Session:
         self.is_outdated = not repeats_last_run(job)
         self.undone = []
         self.loads += 1
-        files = (job.folder.path / name for name in (RECORD, SETTINGS, corrections.FILE))
+        files = (job.folder.path / name for name in (RECORD, SETTINGS, CORRECTIONS))
         self._stamps = _stamps(self._video, *files)
         if not saved:
             self.start(job, job.video.frames[0])
 
     def _edit(self, job: Job, frame: int) -> None:
-        self._stamps |= _stamps(job.folder.path / corrections.FILE)
+        self._stamps |= _stamps(job.folder.path / CORRECTIONS)
         self.start(job, frame)
 
     def _on_masks(self, update: Update) -> None:

@@ -107,8 +107,9 @@ class Update:
         self._cancelled.wait(QUIET_SECONDS)
         with self.resources.saved_masks:
             self._stop_if_cancelled()
-            leaving_one_free = Runner(max(self.resources.workers - 1, 1))
-            self.on_saved(self, leaving_one_free.run(self.job))
+            leaving_one_free = max(self.resources.workers - 1, 1)
+            runner = Runner(leaving_one_free, on_progress=lambda _: self._stop_if_cancelled())
+            self.on_saved(self, runner.run(self.job))
         self.status = "saved"
 
     def _stop_if_cancelled(self) -> None:

@@ -10,7 +10,7 @@ from footage import moving_disc, snapshot, write_images, write_video
 
 import c2f
 from c2f.workflows.errors import WorkflowError
-from c2f.workflows.workflow import BUILT_IN
+from c2f.workflows.loading.document import BUILT_IN
 
 RUN = "graph run --json --video disc.mp4"
 MASKS = Path("disc.c2f/masks")

@@ -82,8 +82,34 @@ def test_it_can_be_corrected_further():
 )
 def test_what_c2f_has_lost_is_left_out_but_a_typo_is_refused(cli, old, new, in_record, gone):
     replace_in("settings.toml", old, new)
-    assert "gone" in cli("correct --list", ON, status=2).err
+    assert "gone" in cli("graph status", ON, status=2).err
     replace_in("run.json", *in_record)
-    reply = cli("correct --list", ON)
-    assert (reply.out, f"has no {gone}" in reply.err) == (LISTED, True)
-    cli("graph status", ON)
+    assert f"has no {gone}" in cli("graph status", ON).err
+    assert cli("correct --list", ON).out == LISTED
+
+
+@pytest.mark.parametrize("lost", [None, "cache.zarr"])
+def test_only_its_edited_mask_becomes_a_correction(cli, lost):
+    if lost:
+        shutil.rmtree(f"result/{lost}")
+    assert cli("correct --list", ON).out == LISTED
+    cv2.imwrite("result/masks/00002.png", edited := 255 - MASKS[2])
+    result = c2f.run("disc.mp4", "result/settings.toml", out="result")
+    assert np.array_equal(result.mask(2), edited)
+    assert cli("correct --list", ON).out == f"{LISTED}3  frame 2  a whole mask\n"
+    assert not Path("result/set-aside").exists()
+
+
+def test_its_tuned_values_outlive_its_settings_file():
+    Path("result/settings.toml").unlink()
+    result = c2f.correct("disc.mp4", 0, keep=[(60, 44)], out="result")
+    assert result.stage("grabcut").params["smoothness"] == 45
+
+
+def test_a_stored_margin_that_is_now_too_narrow_is_widened(cli):
+    table = '[graph.flow]\nfunction = "c2f.stages.flow:flow"\nmargin = 0\n\n[graph.flow.inputs]\n'
+    replace_in("settings.toml", "[frames]\n", f"{table}\n[frames]\n")
+    for named in "", "--workflow result/settings.toml":
+        assert "margin must be 1 or more" in cli("graph status", ON, named).err
+    result = c2f.correct("disc.mp4", 0, keep=[(60, 44)], out="result")
+    assert result.stage("flow").recipe["reach"] == (1, 0)

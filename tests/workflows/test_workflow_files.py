@@ -3,7 +3,8 @@
 import pytest
 
 from c2f.workflows.errors import WorkflowError
-from c2f.workflows.workflow import BUILT_IN, Workflow
+from c2f.workflows.loading.document import BUILT_IN
+from c2f.workflows.workflow import Workflow
 
 
 @pytest.fixture

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from c2f.stages.contract.products import Layout
 from c2f.stages.imaging.warping import halved
 from c2f.workflows.errors import WorkflowError
+from c2f.workflows.loading.document import BUILT_IN
 from c2f.workflows.stage import Stage
-from c2f.workflows.workflow import BUILT_IN, Workflow
+from c2f.workflows.workflow import Workflow
 
 FULL_SIZE, HALF_SIZE = "h w", "half_h half_w"
 

@@ -105,7 +105,6 @@ def test_a_correction_outlives_a_crash(finished):
     before = snapshot(FOLDER / "masks")
     with pytest.raises(SystemExit):
         c2f.correct(finished, 3, keep=[(4, 5)], on_progress=crash)
-    c2f.load(finished)
     assert snapshot(FOLDER / "masks") == before
     assert c2f.run(finished).mask(3)[5, 4] == 255
 
