@@ -13,9 +13,10 @@ from c2f.render.backgrounds import Backdrop, Background, background_path, open_b
 from c2f.render.destination import check_not_an_input
 from c2f.render.export import draw_cutout
 from c2f.render.layers import lay_over, on_black
-from c2f.render.masked import Masked, read_frame
+from c2f.render.masked import Masked
 from c2f.render.output import Drawing, Formats, OnProgress, Output
 from c2f.render.settings import Composite, Cutout
+from c2f.render.unchanged import unchanged_frame
 
 FORMATS = Formats(
     {".mp4": formats.MP4, ".mov": formats.MOV, ".webm": formats.WEBM, ".gif": formats.GIF},
@@ -32,11 +33,16 @@ def compose(
     *,
     frame: int | None = None,
     fps: float | None = None,
+    sound_track: int | None = None,
     overwrite: bool = False,
     on_progress: OnProgress | None = None,
 ) -> None:
-    """Write a .mp4, .mov, .webm or .gif file or a folder of PNGs; with `frame`, a PNG or JPEG."""
-    video, output = result.video, Output(Path(to), FORMATS, frame, fps, overwrite, on_progress)
+    """Write a .mp4, .mov, .webm or .gif file or a folder of PNGs; with `frame`, a PNG or JPEG.
+
+    Every sound track is kept, unless `sound_track` names one, counted from 1.
+    """
+    video = result.video
+    output = Output(Path(to), FORMATS, frame, fps, overwrite, on_progress, sound_track)
     check_not_an_input(output.to, result, filter(None, [background_path(background)]))
     with open_background(background, video.size) as backdrop_at:
 
@@ -45,14 +51,14 @@ def compose(
             source = np.asarray(picture, np.uint8)
             return lambda: draw_composite(source, result.mask(frame), backdrop, settings)
 
-        output.write(video, draw)
+        output.write(result, draw)
 
 
 def composite_frame(
     result: Masked, frame: int, background: Background = "blur", settings: Composite = _DEFAULT
 ) -> Picture:
     """One frame as (H, W, 3) RGB."""
-    picture = read_frame(result.video, frame)
+    picture = unchanged_frame(result, frame)
     with open_background(background, result.video.size) as backdrop_at:
         backdrop = backdrop_at(elapsed(result.video, frame))
         return draw_composite(picture, result.mask(frame), backdrop, settings)

@@ -6,9 +6,10 @@ from pathlib import Path
 from c2f.media.arrays import AnyPicture, Plane
 from c2f.media.writing import formats
 from c2f.render.destination import check_not_an_input
-from c2f.render.masked import Masked, read_frame
+from c2f.render.masked import Masked
 from c2f.render.output import Drawing, Formats, OnProgress, Output
 from c2f.render.settings import Cutout
+from c2f.render.unchanged import unchanged_frame
 from c2f.stages.imaging import matting
 
 _WITH_ALPHA = {".mov": formats.PRORES_CUTOUT, ".webm": formats.WEBM_ALPHA, ".gif": formats.GIF}
@@ -23,17 +24,23 @@ def export(
     *,
     frame: int | None = None,
     fps: float | None = None,
+    sound_track: int | None = None,
     overwrite: bool = False,
     on_progress: OnProgress | None = None,
 ) -> None:
-    """Write a .mov, .webm or .gif file or a folder of PNGs; with `frame`, one PNG."""
+    """Write a .mov, .webm or .gif file or a folder of PNGs; with `frame`, one PNG.
+
+    Every sound track is kept, unless `sound_track` names one, counted from 1.
+    """
     check_not_an_input(Path(to), result)
 
     def draw(frame: int, picture: AnyPicture) -> Drawing:
         return lambda: draw_cutout(picture, result.mask(frame), settings)
 
-    output = Output(Path(to), formats_for(settings), frame, fps, overwrite, on_progress)
-    output.write(result.video, draw)
+    output = Output(
+        Path(to), formats_for(settings), frame, fps, overwrite, on_progress, sound_track
+    )
+    output.write(result, draw)
 
 
 def formats_for(settings: Cutout) -> Formats:
@@ -43,7 +50,7 @@ def formats_for(settings: Cutout) -> Formats:
 
 def cutout_frame(result: Masked, frame: int, settings: Cutout = _DEFAULT) -> AnyPicture:
     """One frame as 8-bit straight (H, W, 4) RGBA, or (H, W) if `settings` asks for the matte."""
-    return draw_cutout(read_frame(result.video, frame), result.mask(frame), settings)
+    return draw_cutout(unchanged_frame(result, frame), result.mask(frame), settings)
 
 
 def draw_cutout(picture: AnyPicture, mask: Plane, settings: Cutout) -> AnyPicture:

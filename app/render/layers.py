@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from c2f.media.arrays import Picture, Plane, Size
 from c2f.render.settings import Layer
-from c2f.stages.imaging.arrays import size_of
-from c2f.stages.imaging.matting import bounds
+from c2f.stages.imaging.arrays import around, size_of
 
 
 def on_black(picture: Picture, layer: Layer) -> Picture:
@@ -23,7 +22,7 @@ def on_black(picture: Picture, layer: Layer) -> Picture:
 
 def lay_over(canvas: Picture, straight: Picture, alpha: Plane, layer: Layer) -> None:
     """Draw RGBA of the canvas's size onto it. Only the box around `alpha` is worked on."""
-    if not (box := bounds(alpha, math.ceil(2 / layer.size))):
+    if not (box := around(alpha, math.ceil(2 / layer.size))):
         return
     levels = np.arange(256)
     curves = np.dstack([*[np.minimum(levels * layer.brightness, 255)] * 3, levels * layer.opacity])

@@ -6,6 +6,7 @@ from typing import Protocol
 from c2f.media.arrays import Picture, Plane
 from c2f.media.errors import MediaError
 from c2f.media.video import Video
+from c2f.results.record import Record
 
 
 class Masked(Protocol):
@@ -18,6 +19,9 @@ class Masked(Protocol):
 
     @property
     def cache(self) -> Path: ...
+
+    @property
+    def record(self) -> Record: ...
 
     def mask(self, frame: int) -> Plane:
         """0 or 255, at the displayed size, by source frame number. Thread-safe."""

@@ -2,8 +2,9 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
@@ -17,7 +18,7 @@ from c2f.media.arrays import AnyPicture
 from c2f.media.colour.spaces import STANDARD
 from c2f.media.errors import MediaError
 from c2f.media.limits import check_length, check_rate
-from c2f.media.reading.sound import Sound
+from c2f.media.reading.sound import sounds_of
 from c2f.media.timeline import Timeline
 from c2f.media.video import Video
 from c2f.media.writing.encoding import to_frame
@@ -25,7 +26,9 @@ from c2f.media.writing.formats import Format
 from c2f.media.writing.retime import conform, later_timecode, nominal_rate
 from c2f.media.writing.writer import write_video
 from c2f.render.destination import arriving, check_vacant
-from c2f.render.masked import read_frame
+from c2f.render.masked import Masked, read_frame
+from c2f.render.unchanged import from_unchanged_frames
+from c2f.workflows.binding.threads import single_threaded_libraries
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ type Draw = Callable[[int, AnyPicture], Drawing]
 """Called in order with each source frame's number and picture."""
 
 _MOST_THREADS = 8  # Each holds a few full-size frames.
+_TIMECODE_RATES = range(1, 256)  # What a .mov file can count in.
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Output:
     fps: float | None = None
     overwrite: bool = False
     on_progress: OnProgress | None = None
+    sound_track: int | None = None
+    """Keep only this sound track, counted from 1, instead of all."""
 
     def check(self) -> None:
         """Refuse what can be refused without the video, before any long work."""
@@ -73,18 +79,25 @@ class Output:
             )
         if self.fps is not None:
             check_rate(self.fps)
+        kind = self.formats.videos.get(suffix)
+        if self.sound_track is not None and not (kind and kind.sound_codec):
+            raise MediaError(f"{self.to} would hold no sound. Leave out --sound-track.")
         check_vacant(self.to, folder=self._is_sequence, overwrite=self.overwrite)
 
-    def write(self, video: Video, draw: Draw) -> None:
+    def write(self, result: Masked, draw: Draw) -> None:
         self.check()
+        frames = result.video.frames if self.frame is None else range(self.frame, self.frame + 1)
         with arriving(self.to, folder=self._is_sequence, overwrite=self.overwrite) as scratch:
-            if self.frame is not None:
-                picture = draw(self.frame, read_frame(video, self.frame))()
-                scratch.write_bytes(_encode_image(picture, self._suffix))
-            elif self._is_sequence:
-                self._write_sequence(scratch, video, draw)
-            else:
-                self._write_video(scratch, video, draw, self.formats.videos[self._suffix])
+            from_unchanged_frames(result, frames, partial(self._write, scratch, result.video, draw))
+
+    def _write(self, scratch: Path, video: Video, draw: Draw) -> None:
+        if self.frame is not None:
+            picture = draw(self.frame, read_frame(video, self.frame))()
+            scratch.write_bytes(_encode_image(picture, self._suffix))
+        elif self._is_sequence:
+            self._write_sequence(scratch, video, draw)
+        else:
+            self._write_video(scratch, video, draw, self.formats.videos[self._suffix])
 
     @property
     def _suffix(self) -> str:
@@ -96,12 +109,13 @@ class Output:
 
     def _write_sequence(self, folder: Path, video: Video, draw: Draw) -> None:
         timeline, shown = _timing(video, self.fps or float(nominal_rate(video.source.timeline)))
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         first = video.frames.start
         digits = max(5, len(str(first + len(timeline) - 1)))
         files = self._render(video.frames, video.read(video.frames), shown, draw, _encode_image)
-        for number, content in enumerate(files, first):
-            (folder / f"{number:0{digits}}.png").write_bytes(content)
+        with closing(files):
+            for number, content in enumerate(files, first):
+                (folder / f"{number:0{digits}}.png").write_bytes(content)
         log.info("Import the %d images at %.5g frames a second.", len(timeline), timeline.rate)
 
     def _write_video(self, path: Path, video: Video, draw: Draw, kind: Format) -> None:
@@ -113,14 +127,10 @@ class Output:
         source = video.source
         pictures = source.read_deep(video.frames) if kind.deep else video.read(video.frames)
         convert = partial(to_frame, kind=kind, colour=source.colour if kind.deep else STANDARD)
-        write_video(
-            path,
-            kind,
-            self._render(video.frames, pictures, shown, draw, convert),
-            timeline,
-            sound=Sound.of(video),
-            timecode=_timecode(video, timeline) if kind.container == "mov" else None,
-        )
+        sounds = sounds_of(video, self.sound_track) if kind.sound_codec else []
+        timecode = _timecode(video, timeline) if kind.container == "mov" else None
+        with closing(self._render(video.frames, pictures, shown, draw, convert)) as frames:
+            write_video(path, kind, frames, timeline, sounds=sounds, timecode=timecode)
 
     def _render[T](
         self,
@@ -129,7 +139,7 @@ class Output:
         shown: NDArray[np.intp],
         draw: Draw,
         convert: Callable[[AnyPicture], T],
-    ) -> Iterator[T]:
+    ) -> Generator[T]:
         """Decode here, and draw and convert on a pool. A frame shown twice is drawn once."""
         repeats = np.bincount(shown, minlength=len(frames))
         drawings = (
@@ -138,9 +148,13 @@ class Output:
             if times
         )
         threads, done = min(os.process_cpu_count() or 1, _MOST_THREADS), 0
-        cv2.setNumThreads(1)  # Its own pool would compete with this one.
-        with ThreadPoolExecutor(threads) as pool:
-            items = pool.map(lambda drawing: convert(drawing()), drawings, buffersize=threads + 1)
+
+        def finish(drawing: Drawing) -> T:
+            with single_threaded_libraries():
+                return convert(drawing())
+
+        with single_threaded_libraries(), ThreadPoolExecutor(threads) as pool:
+            items = pool.map(finish, drawings, buffersize=threads + 1)
             for item, times in zip(items, repeats[repeats > 0], strict=True):
                 yield from repeat(item, times)
                 done += int(times)
@@ -163,7 +177,15 @@ def _timing(video: Video, fps: float | None) -> tuple[Timeline, NDArray[np.intp]
 def _timecode(video: Video, timeline: Timeline) -> str | None:
     source, start = video.source, float(video.times(video.frames[:1])[0])
     old_rate, new_rate = nominal_rate(source.timeline), nominal_rate(timeline)
-    return later_timecode(source.timecode or "", old_rate, start, new_rate)
+    timecode = later_timecode(source.timecode or "", old_rate, start, new_rate)
+    if timecode and round(new_rate) not in _TIMECODE_RATES:
+        log.warning(
+            "Leaving out the timecode, which cannot count %.5g frames a second. "
+            "To keep it, give an --fps from 1 to 255.",
+            new_rate,
+        )
+        return None
+    return timecode
 
 
 def _encode_image(picture: AnyPicture, suffix: str = ".png") -> bytes:

@@ -161,7 +161,8 @@ def _display_order(
 def _continuous_pts(table: NDArray[np.void]) -> NDArray[np.int64]:
     """Timestamps that run on where the clock restarts, as in recordings joined end to end."""
     steps, durations = np.diff(table["dts"]), table["duration"][:-1]
-    restarts = (steps < 0) & (table["key"][1:] > 0) & (table["shown"][1:] > 0)
+    shown = table["shown"] > 0
+    restarts = (steps < 0) & (table["key"][1:] > 0) & shown[1:] & shown[:-1]
     shifts = np.cumulative_sum(np.where(restarts, durations - steps, 0), include_initial=True)
     return np.asarray(table["pts"] + shifts, np.int64)
 

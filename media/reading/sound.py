@@ -14,6 +14,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from numpy.typing import NDArray
 
+from c2f.media.errors import MediaError
 from c2f.media.reading.container import open_container
 from c2f.media.video import Video
 
@@ -23,6 +24,7 @@ RATE = 48_000
 _SLACK = RATE // 100  # Timestamps are rounded; following them more closely would click.
 _LEAD_IN = 1.0  # seconds, for the decoder to settle
 _LAYOUTS = {1: "mono", 6: "5.1"}
+_NO_CLIPPING = {"rematrix_maxval": "1"}  # Otherwise a downmix adds its channels at full level.
 
 type Samples = NDArray[np.float32]
 """(channels, N)."""
@@ -35,19 +37,9 @@ class Sound:
     layout: str
     start: float
     """In seconds on the file's clock."""
-
-    @classmethod
-    def of(cls, video: Video) -> Sound | None:
-        """The video's main track from its first frame on, or None if it is silent."""
-        if (origin := video.source.sound_origin) is None:
-            return None
-        with open_container(video.path) as container:
-            tracks = [each for each in container.streams.audio if each.cctx and each.cctx.channels]
-            if not tracks:
-                return None
-            track = max(tracks, key=lambda each: Disposition.default in each.disposition)
-            layout = _LAYOUTS.get(track.cctx.channels, "stereo")
-            return cls(video.path, track.index, layout, origin + video.times(video.frames[:1])[0])
+    language: str | None
+    is_default: bool
+    """Whether players should choose this track."""
 
     def read(self, duration: float) -> Iterator[Samples]:
         """Blocks that last exactly `duration` seconds. Gaps are filled with silence."""
@@ -76,7 +68,7 @@ class Sound:
             lambda frame: (frame.format.name, frame.layout.name, frame.rate),
         )
         for _, frames in runs:
-            resampler = av.AudioResampler("fltp", self.layout, RATE)
+            resampler = av.AudioResampler("fltp", self.layout, RATE, options=_NO_CLIPPING)
             for frame in chain(frames, [None]):
                 for block in resampler.resample(frame):
                     yield block.time or 0, np.asarray(block.to_ndarray(), np.float32)
@@ -90,11 +82,13 @@ class Sound:
         with suppress(av.FFmpegError):  # The video's index has already judged a broken file.
             for packet in container.demux(track):
                 pts = (expected or 0) if packet.pts is None else packet.pts + shift
-                if expected is not None and (expected - pts) * tick > _LEAD_IN / 4:
-                    shift, pts = shift + expected - pts, expected
+                # What an edit list hides only settles the decoder, and is not on the clock.
+                if not packet.is_discard:
+                    if expected is not None and (expected - pts) * tick > _LEAD_IN / 4:
+                        shift, pts = shift + expected - pts, expected
+                    expected = pts + (packet.duration or 0)
                 packet.pts = packet.dts = pts
-                expected = pts + (packet.duration or 0)
-                if expected * tick < self.start - _LEAD_IN:
+                if (pts + (packet.duration or 0)) * tick < self.start - _LEAD_IN:
                     continue
                 try:
                     yield from track.decode(packet)
@@ -102,3 +96,41 @@ class Sound:
                     if not warned and pts * tick >= self.start:
                         warned = True
                         log.warning("Parts of the sound of %s are damaged, and silent.", self.path)
+
+
+def sounds_of(video: Video, only: int | None = None) -> list[Sound]:
+    """The video's sound tracks from its first frame on: all, or `only` one, counted from 1."""
+    origin = video.source.sound_origin
+    if origin is None:
+        _choose([], only, video.path)
+        return []
+    start = origin + video.times(video.frames[:1])[0]
+    with open_container(video.path) as container:
+        tracks = _choose(list(container.streams.audio), only, video.path)
+        main = max(tracks, key=lambda each: Disposition.default in each.disposition, default=None)
+        return [
+            Sound(
+                path=video.path,
+                track=track.index,
+                layout=_LAYOUTS.get(track.cctx.channels, "stereo"),
+                start=start,
+                language=track.language,
+                is_default=track is main,
+            )
+            for track in tracks
+        ]
+
+
+def _choose(tracks: list[AudioStream], only: int | None, path: Path) -> list[AudioStream]:
+    usable = {n: each for n, each in enumerate(tracks, 1) if each.cctx and each.cctx.channels}
+    numbers = ", ".join(map(str, usable)) or "none"
+    if only is not None:
+        if only not in usable:
+            fix = f"Choose from {numbers}." if usable else "Leave out --sound-track."
+            raise MediaError(f"{path} has no sound track {only} that can be read. {fix}")
+        return [usable[only]]
+    if len(usable) < len(tracks):
+        log.warning("Not every sound track of %s can be decoded. Keeping: %s.", path, numbers)
+    elif len(usable) > 1:
+        log.info("Keeping sound tracks %s. Add --sound-track N to keep only one.", numbers)
+    return list(usable.values())

@@ -1,6 +1,7 @@
 """Encode frames and sound into a video file, with exact times and colour tags."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import merge
 from itertools import chain
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 from av.container import OutputContainer
+from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from c2f.media.reading.container import Packet
@@ -26,7 +28,7 @@ def write_video(
     frames: Iterable[av.VideoFrame],
     timeline: Timeline,
     *,
-    sound: Sound | None = None,
+    sounds: Sequence[Sound] = (),
     timecode: str | None = None,
 ) -> None:
     """Write one of `to_frame`'s frames for each of `timeline`. No other metadata goes in."""
@@ -39,12 +41,8 @@ def write_video(
         _describe(stream, kind, first, clock)
         if timecode:
             stream.metadata["timecode"] = timecode
-        heard: Iterator[float] = iter(())
-        if sound and kind.sound_codec:
-            track = container.add_stream(kind.sound_codec, RATE, layout=sound.layout)
-            assert isinstance(track, AudioStream)
-            track.cctx.bit_rate = _BITS_A_CHANNEL * track.cctx.channels
-            heard = _write_sound(container, track, sound, timeline.duration)
+        tracks = [(_add_track(container, kind, sound), sound) for sound in sounds]
+        heard = merge(*(_write_sound(container, *each, timeline.duration) for each in tracks))
 
         sound_time = 0.0
         for number, frame in zip(range(len(clock)), chain([first], frames), strict=True):
@@ -73,6 +71,18 @@ def _timed(packets: list[Packet], clock: Timeline) -> list[Packet]:
         number = np.searchsorted(clock.ticks, packet.pts or 0)
         packet.duration = int(clock.ticks[number + 1] - clock.ticks[number])
     return packets
+
+
+def _add_track(container: OutputContainer, kind: Format, sound: Sound) -> AudioStream:
+    assert kind.sound_codec
+    track = container.add_stream(kind.sound_codec, RATE, layout=sound.layout)
+    assert isinstance(track, AudioStream)
+    track.cctx.bit_rate = _BITS_A_CHANNEL * track.cctx.channels
+    if sound.is_default:
+        track.disposition = Disposition.default
+    if sound.language:
+        track.metadata["language"] = sound.language
+    return track
 
 
 def _write_sound(

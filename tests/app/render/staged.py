@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from oracle import EXACT, encode
 
 from c2f.media.video import Video, open_video
+from c2f.pipeline.identity.digests import hash_files
 
 WIDTH, HEIGHT = 160, 96
 CHART = np.array(
@@ -22,6 +24,7 @@ class Staged:
     video: Video
     folder: Path
     cache: Path
+    record: SimpleNamespace
 
     def mask(self, frame):
         return true_mask(frame)
@@ -49,8 +52,9 @@ def chart_error(picture, frame):
 
 
 def stage(path, **narrowing):
-    folder = path.parent / "result"
-    return Staged(open_video(path, **narrowing), folder, folder / "store")
+    video, folder = open_video(path, **narrowing), path.parent / "result"
+    record = SimpleNamespace(video=SimpleNamespace(digest=hash_files(video.files)))
+    return Staged(video, folder, folder / "store", record)
 
 
 def film(path, options="", *, filters="", **more):

@@ -214,3 +214,10 @@ def test_odd_sizes_are_kept(tmp_path, name):
 def test_timecodes_count_on(timecode, frames, expected):
     rate = Fraction(30000, 1001)
     assert later_timecode(timecode, rate, float(frames / rate), rate) == expected
+
+
+@pytest.mark.parametrize(("fps", "timecode"), [(255, "01:00:00:204"), (256, None), (0.4, None)])
+def test_a_rate_that_no_timecode_can_count_leaves_it_out(tmp_path, source, caplog, fps, timecode):
+    export(stage(source, end=0), tmp_path / "a.mov", fps=fps)
+    assert probe(tmp_path / "a.mov")["streams"][0]["tags"].get("timecode") == timecode
+    assert ("Leaving out the timecode" in caplog.text) == (timecode is None)
