@@ -118,20 +118,23 @@ def edits(
     flow: Flow,
     shots: Bools,
     supervoxels: Labels,
-    cut: Bytes,
+    cut: Bytes | None,
     corrections: Sequence[Correction],
     carry: Floats | None,
     clip: Clip,
+    picked: Bytes | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Select what each correction was drawn on, and follow it along the flow until the next cut.
 
     Returns (own, h, w) edits: positive to keep, negative to drop, and 0 to leave a pixel alone.
+    Picked objects count as part of the cut, which is None if only they are wanted.
     """
     size, back = size_of(frames[0]), PREVIOUS if clip.step > 0 else NEXT
     selections = (
         [] if carry is None else [Selection.unpack(row, size) for row in carry[0] if row[0]]
     )
-    found = np.zeros(cut.shape, np.int8)
+    found = np.zeros(frames.shape[:3], np.int8)
+    cut = np.max([each for each in (cut, picked) if each is not None], axis=0)
     for t in clip.indices[:: clip.step]:
         before, is_subject = t - clip.step, cut[t] > 0
         canvases = {on: Canvas(frames[t], supervoxels[t], is_subject == on) for on in (False, True)}

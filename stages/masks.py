@@ -33,8 +33,8 @@ class MasksParams(Parameters):
 
 @stage("masks")
 def masks(
-    grabcut: Bytes,
-    confidence: Floats,
+    grabcut: Bytes | None,
+    confidence: Floats | None,
     frames: Bytes,
     video: Pictures,
     corrections: Sequence[Correction],
@@ -42,14 +42,18 @@ def masks(
     params: MasksParams,
     edits_after: NDArray[np.int8] | None = None,
     edits_before: NDArray[np.int8] | None = None,
+    chosen: NDArray[np.int8] | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Apply the edits to the cut, and enlarge it along the edges of the full-size frames.
+    """Apply the picks, choices and edits to the cut, and enlarge it along the frames' edges.
 
     Returns (T, H, W) masks. The pixels that a correction painted are exactly as it says.
+    There is no cut, and the confidence is 1, if only picked objects are wanted.
     """
     from c2f.stages.kernels.upsampling import upsample
 
-    grabcut = _edited(grabcut, edits_after, edits_before)
+    grabcut = np.zeros(frames.shape[:3], np.uint8) if grabcut is None else grabcut
+    confidence = np.ones(len(frames), np.float32) if confidence is None else confidence
+    grabcut = _edited(_edited(grabcut, chosen), edits_after, edits_before)
     found = np.zeros((len(grabcut), clip.size[1], clip.size[0]), np.uint8)
     for t, full in enumerate(video(clip.size) if grabcut.any() else ()):
         found[t] = upsample(grabcut[t], frames[t], full, params.spread, params.tolerance)

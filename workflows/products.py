@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.contract.products import MAIN, STATE, Layout, Product
+from c2f.stages.contract.objects import FOUND, OBJECTS, PICKED
+from c2f.stages.contract.products import CARRIED, MAIN, STATE, Layout, Product
 from c2f.workflows.errors import WorkflowError
 
 CONFIDENCE = Layout("", "float32", "How far to trust the frame's mask, from 0 to 1.")
-CARRIED = Layout(None, "float32", "What the scan hands on to its next clip.", "clip")
 
 _ARRAYS: dict[str, dict[str, Layout]] = {
     "frames": {
@@ -134,6 +134,12 @@ _ARRAYS: dict[str, dict[str, Layout]] = {
         MAIN: Layout("H W", "uint8", "255 on the subject, else 0, at the displayed size."),
         "confidence": CONFIDENCE,
     },
+    "labels": {
+        MAIN: Layout(
+            "H W", "uint8", "The id of the kept object at the pixel, or 0, at the displayed size."
+        )
+    },
+    **{product.name: dict(product.arrays) for product in (FOUND, PICKED, OBJECTS)},
     "array": {MAIN: Layout(None, None, "Any numbers, with one entry for each frame.")},
     "table": {
         MAIN: Layout(

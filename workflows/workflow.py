@@ -21,7 +21,7 @@ from c2f.workflows.stage import Stage
 
 log = logging.getLogger(__name__)
 
-ESSENTIAL = "frames", "shots", "masks"
+ESSENTIAL = "frames", "shots", "objects", "masks", "labels"
 """Stages that the result folder and corrections read, whatever their functions."""
 
 

@@ -6,11 +6,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.contract.types import Bytes, Floats
+from c2f.stages.contract.types import Bools, Bytes, Floats
 from c2f.stages.imaging.arrays import size_of
+from c2f.stages.labelling.maps import areas, deepest
 
 TINT = np.array([[0.55, 0, 0, 115], [0, 0.55, 0, 20], [0, 0, 0.55, 50]])
-WHITE = 255, 255, 255
+WHITE, GREEN, RED = (255, 255, 255), (40, 220, 90), (240, 50, 50)
+PALETTE = np.packbits(np.arange(256)[:, None, None] >> np.arange(24).reshape(8, 3).T & 1, axis=2)
+PALETTE = PALETTE.reshape(256, 3)
+"""Each id's colour in DAVIS: its bits are dealt out to red, green and blue, the highest first."""
 SUBPIXEL_BITS = 4
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
@@ -25,6 +29,25 @@ def overlay(picture: Bytes, mask: Bytes) -> Bytes:
     outlines, _ = cv2.findContours(fitted, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(drawn, outlines, -1, WHITE)
     return drawn
+
+
+def labelled(picture: Bytes, ids: Bytes, kept: Bools | None = None) -> Bytes:
+    """Each object outlined and numbered, and tinted in its colour unless it is not `kept`."""
+    colours = np.minimum(PALETTE * 1.8, 255).astype(np.uint8)
+    is_tinted = ids > 0 if kept is None else (ids > 0) & kept[ids]
+    tinted = np.where(is_tinted[..., None], blend(picture, colours[ids], 0.5), picture)
+    drawn, scale = outlined(tinted, ids, WHITE, 1), max(len(picture) / 500, 0.4)
+    for number in np.flatnonzero(areas(ids)).tolist():
+        place = deepest(ids == number)
+        cv2.putText(drawn, str(number), place, FONT, scale, WHITE, round(2 * scale), cv2.LINE_AA)
+    return drawn
+
+
+def changes(picture: Bytes, strengths: NDArray[np.int8]) -> Bytes:
+    """Green where the strengths are above 0, and red where they are below."""
+    signed = strengths[..., None]
+    colours = np.where(signed > 0, GREEN, RED)
+    return np.asarray(picture + np.abs(signed / 160) * (colours - picture), np.uint8)
 
 
 def blend(picture: Bytes, colours: Bytes, opacity: float) -> Bytes:

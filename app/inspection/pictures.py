@@ -1,22 +1,19 @@
 """A picture of what a stage made of one frame, drawn according to the kind of its product."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from c2f.inspection import drawing
+from c2f.inspection import drawing, object_pictures
+from c2f.inspection.drawing import GREEN, RED
+from c2f.inspection.view import Painter, View
 from c2f.results.result import Result
-from c2f.stages.contract.products import MAIN
 from c2f.stages.contract.regions import ODDS
 from c2f.stages.contract.types import Bytes, Floats
 from c2f.stages.imaging.arrays import size_of
 from c2f.stages.imaging.warping import NEXT, PREVIOUS, camera_field, field, length
 
-YELLOW, GREEN, RED, GREY = (255, 225, 40), (40, 220, 90), (240, 50, 50), (150, 150, 150)
+YELLOW, GREY = (255, 225, 40), (150, 150, 150)
 WARM = [RED, (255, 150, 0), (255, 70, 220), YELLOW, (255, 170, 170)]
 COOL = [(60, 130, 255), GREEN, (70, 230, 240), (160, 140, 255), (190, 220, 190)]
 TRIMAP_GREYS = np.array([0, 255, 128], np.uint8)
@@ -26,7 +23,7 @@ LEAST_FULL_SPEED = 2
 
 
 def picture(result: Result, stage: str, frame: int) -> Bytes:
-    """RGB at the working size, or for masks at the displayed size. Thread-safe.
+    """RGB at the working size, or for masks and labels at the displayed size. Thread-safe.
 
     Frames are quickest in order. A lost or damaged chunk raises `DamagedClip`.
     """
@@ -34,28 +31,6 @@ def picture(result: Result, stage: str, frame: int) -> Bytes:
     if recorded.only == []:
         return view.backdrop()
     return PAINTERS.get(recorded.product, _numbers)(view)
-
-
-@dataclass(frozen=True)
-class View:
-    """One stage's product on one frame."""
-
-    result: Result
-    stage: str
-    frame: int
-
-    def values(self, array: str = MAIN) -> NDArray[Any]:
-        return self.result.at(self.stage, self.frame, array)
-
-    def backdrop(self) -> Bytes:
-        """The frame, to draw on."""
-        return self.result.at("frames", self.frame).copy()
-
-    def upstream(self, product: str) -> View | None:
-        """The same frame of whichever of the stage's inputs is this kind of product, if one is."""
-        inputs = self.result.stage(self.stage).inputs
-        name = next((each for each in inputs if self.result.stage(each).product == product), None)
-        return View(self.result, name, self.frame) if name else None
 
 
 def _frames(view: View) -> Bytes:
@@ -142,9 +117,7 @@ def _probability(view: View) -> Bytes:
 
 
 def _edits(view: View) -> Bytes:
-    canvas, edits = view.backdrop(), view.values()[..., None]
-    strength = np.abs(edits / 160)
-    return np.asarray(canvas + strength * (np.where(edits > 0, GREEN, RED) - canvas), np.uint8)
+    return drawing.changes(view.backdrop(), view.values())
 
 
 def _candidates(view: View) -> Bytes:
@@ -164,8 +137,7 @@ def _cut(view: View) -> Bytes:
 
 
 def _masks(view: View) -> Bytes:
-    [full] = view.result.video.read(range(view.frame, view.frame + 1))
-    return drawing.overlay(full, view.values())
+    return drawing.overlay(view.full_size(), view.values())
 
 
 def _numbers(view: View) -> Bytes:
@@ -177,7 +149,7 @@ def _numbers(view: View) -> Bytes:
     return drawing.stamped(drawing.heat(view.backdrop(), levels), f"{low:.3g} to {high:.3g}")
 
 
-PAINTERS: dict[str, Callable[[View], Bytes]] = {
+PAINTERS: dict[str, Painter] = {
     "frames": _frames,
     "flow": _flow,
     "shots": _shots,
@@ -195,4 +167,5 @@ PAINTERS: dict[str, Callable[[View], Bytes]] = {
     "candidates": _candidates,
     "keyframes": _keyframes,
     "masks": _masks,
+    **object_pictures.PAINTERS,
 }

@@ -105,7 +105,9 @@ class Job:
         if until is None and frame is None:
             return make_plan(self.graph, self.cache.root)
         # The frames are always wanted, because `inspect` draws every stage over them.
-        names = "frames", self.workflow.stage(until or "masks").name
+        names = ["frames", self.workflow.stage(until or "masks").name]
+        if until == "masks" and frame is None:
+            names.append("labels")  # The result folder never has one without the other.
         wanted = [(name, clip) for name in names for clip in self.graph.digests[name]]
         if frame is not None:
             clip = self.graph.clips.of(self.video.frames.index(frame))

@@ -35,6 +35,15 @@ CROWDED = Layout("", "bool", f"Whether there were more than {MOST_OBJECTS} objec
 PICKED = Product(
     "picked", {MAIN: Layout("h w", "uint8", "The id of the picked object at the pixel, or 0.")}
 )
+OBJECTS = Product(
+    "objects",
+    {
+        MAIN: Layout("h w", "uint8", "The id of the found or picked object at the pixel, or 0."),
+        "areas": Layout("256", "int32", "For each id, how many working pixels its object covers."),
+        "kinds": FOUND.arrays["kinds"],
+        "kept": Layout("256", "bool", "For each id, whether its object is seen and kept."),
+    },
+)
 
 
 class Pick(Parameters):

@@ -46,6 +46,9 @@ class Layout:
         )
 
 
+CARRIED = Layout(None, "float32", "What the scan hands on to its next clip.", "clip")
+
+
 @dataclass(frozen=True)
 class Product:
     """A kind of result: one or more arrays, of which the main one is called "data"."""

@@ -6,6 +6,7 @@ the automatic mask for a stroke that drops, and the rest of the frame for one th
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import cv2
 import numpy as np
@@ -44,8 +45,13 @@ class Canvas:
     """One frame, and the domain within which to select."""
 
     picture: Bytes
-    supervoxels: Labels
+    supervoxels: Labels | None
     domain: Bools
+
+    @classmethod
+    def of(cls, picture: Bytes) -> Self:
+        """A whole frame, whose pixels each count by themselves."""
+        return cls(picture, None, np.ones(picture.shape[:2], bool))
 
     def colours(self, region: Bools, rest: Bools) -> Colours | None:
         """Fit a colour model to each of two areas, unless one is empty."""
@@ -58,12 +64,15 @@ class Canvas:
     def cut(self, box: Box, prior: Floats, colours: Colours, weight: float) -> Bools:
         """The best selection in the box, given its pixels' prior log-odds and their colours."""
         domain, region = self.domain[box], np.zeros_like(self.domain)
-        terms, labels = samples(self.picture[box], domain), self.supervoxels[box][domain]
+        terms = samples(self.picture[box], domain)
         own = colours[0].log_density(terms) - colours[1].log_density(terms)
         own = np.clip(own, -COLOUR_LIMIT, COLOUR_LIMIT)
-        shared = np.bincount(labels, own) / np.maximum(np.bincount(labels), 1)
+        shared = own
+        if self.supervoxels is not None:
+            labels = self.supervoxels[box][domain]
+            shared = (np.bincount(labels, own) / np.maximum(np.bincount(labels), 1))[labels]
         logits = np.full(domain.shape, -CERTAIN)
-        logits[domain] = prior[domain] + weight * (own + shared[labels]) / 2
+        logits[domain] = prior[domain] + weight * (own + shared) / 2
         costs = boundary_costs(self.picture[box], SMOOTHNESS, STIFFNESS)
         # The domain's own outline is there already, so following it costs nothing.
         costs *= cv2.erode(domain.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
@@ -92,7 +101,7 @@ def separate_object(canvas: Canvas, stroke: Bools) -> Bools | None:
     found = []
     for radius in RADII:
         prior = np.where(distance < radius, np.float32(0), -CERTAIN)
-        region = _grown(canvas, stroke, distance < radius, prior, distance < 1.5 * radius)
+        region = grown(canvas, stroke, distance < radius, prior, distance < 1.5 * radius)
         found.append((region, distance[region].max() < radius - 2))
     stable = [
         second
@@ -109,7 +118,7 @@ def part(canvas: Canvas, stroke: Bools, barred: Bools) -> Bools:
     distance = distance_to(stroke) / min(NEAR * _radius(stroke), MOST_NEAR)
     prior = np.interp(distance, [0, 1, 2, 5], [0.6, -0.6, -1.3, -2]).astype(np.float32)
     prior[barred] = -CERTAIN
-    return _grown(canvas, stroke, stroke, prior, canvas.domain, unknown=distance <= 1)
+    return grown(canvas, stroke, stroke, prior, canvas.domain, unknown=distance <= 1)
 
 
 def _radius(stroke: Bools) -> float:
@@ -118,15 +127,16 @@ def _radius(stroke: Bools) -> float:
     return max(radius, CLICK) if np.ptp(np.argwhere(stroke), axis=0).max() <= 2 * CLICK else radius
 
 
-def _grown(
+def grown(
     canvas: Canvas,
     stroke: Bools,
     start: Bools,
     prior: Floats,
     within: Bools,
     unknown: Bools | None = None,
+    is_joined: bool = True,
 ) -> Bools:
-    """Run GrabCut from `start` inside `within`, keeping what stays joined to the stroke.
+    """Run GrabCut from `start` inside `within`, keeping only what `is_joined` to the stroke.
 
     In the first round, the `unknown` pixels are left out of the background's colour model.
     """
@@ -136,5 +146,6 @@ def _grown(
         colours = canvas.colours(region, canvas.domain & within & ~excluded)
         if not (colours and box):
             break
-        excluded = region = touching(canvas.cut(box, prior[box], colours, 0.6), stroke) | stroke
+        region = canvas.cut(box, prior[box], colours, 0.6)
+        excluded = region = (touching(region, stroke) if is_joined else region) | stroke
     return region

@@ -65,6 +65,11 @@ def fetched(other: NDArray[Any], towards: Floats) -> NDArray[Any]:
     return sampled(other, towards, cv2.WARP_RELATIVE_MAP)
 
 
+def carried(ids: Bytes, towards: Floats) -> Bytes:
+    """Like `fetched`, for values that must not be mixed. What comes from outside the frame is 0."""
+    return np.asarray(cv2.remap(ids, towards, None, cv2.INTER_NEAREST | cv2.WARP_RELATIVE_MAP))
+
+
 def sampled(picture: NDArray[Any], places: Floats, flags: int = 0) -> NDArray[Any]:
     """A picture's values at (x, y) `places`. A place outside it gets the nearest edge's value."""
     how, edges = cv2.INTER_LINEAR | flags, cv2.BORDER_REPLICATE

@@ -55,7 +55,13 @@ def test_editing_comments_and_docstrings_recomputes_nothing(copy, finished):
 
 def test_editing_a_kernel_or_a_helper_reruns_only_the_stages_that_import_it(copy, finished):
     copy.edit("stages/kernels/maxflow.py", lambda source: f"{source}EDITED = True\n")
-    assert copy.reasons(finished) == {"grabcut": "code changed", "masks": "grabcut changed"}
+    assert copy.reasons(finished) == {
+        "grabcut": "code changed",
+        "found": "grabcut changed",
+        "objects": "found changed",
+        "masks": "grabcut changed",
+        "labels": "masks changed, objects changed",
+    }
     copy.edit("stages/**/subspaces.py", lambda source: f"{source}EDITED = True\n")
     reasons = copy.reasons(finished)
     assert reasons["ssc"] == "code changed"

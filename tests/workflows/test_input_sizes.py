@@ -47,4 +47,5 @@ def test_the_wrong_size_is_refused(run, graph, said):
 
 def test_any_array_of_the_right_size_is_taken(run):
     graph = 'mine.function = "sizes:full"\ngrabcut.inputs.prior = "mine"'
-    assert run(graph, status=0).computed == {"mine": 2, "grabcut": 2, "masks": 2}
+    computed = "mine", "grabcut", "found", "objects", "masks", "labels"
+    assert run(graph, status=0).computed == dict.fromkeys(computed, 2)

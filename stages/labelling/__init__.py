@@ -1,0 +1,1 @@
+"""Tell objects apart, follow picked ones, and find a chosen one again."""
