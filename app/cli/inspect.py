@@ -24,8 +24,9 @@ def inspect(
     ] = None,
     to: Annotated[
         Path | None,
-        typer.Option(help="A .png or .jpg of one frame, or an .mp4 of all. It is replaced."),
+        typer.Option(help="A .png or .jpg of one frame, or an .mp4 of all."),
     ] = None,
+    overwrite: options.ReplaceOption = False,
     out: options.OutOption = None,
     cache: options.CacheOption = None,
     as_json: options.JsonOption = False,
@@ -36,7 +37,14 @@ def inspect(
 
     with stage_bars() as on_progress:
         found = examining.inspect(
-            stage, video, frame=frame, to=to, out=out, cache=cache, on_progress=on_progress
+            stage,
+            video,
+            frame=frame,
+            to=to,
+            overwrite=overwrite,
+            out=out,
+            cache=cache,
+            on_progress=on_progress,
         )
     if as_json:
         document = asdict(found)

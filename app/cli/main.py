@@ -19,6 +19,7 @@ from c2f.cli.eval import evaluate
 from c2f.cli.export import export
 from c2f.cli.failure import complain
 from c2f.cli.inspect import inspect
+from c2f.cli.repeats import refuse_repeats
 from c2f.cli.run import run
 from c2f.cli.show import show
 from c2f.cli.status import status
@@ -45,6 +46,7 @@ app.command()(correct)
 app.command()(view)
 app.command("eval")(evaluate)
 app.command()(demo)
+refuse_repeats(app)
 
 
 def main() -> None:

@@ -59,6 +59,9 @@ SchedulerOption = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Compute on this Dask cluster, with a shared --cache."),
 ]
+ReplaceOption = Annotated[
+    bool, typer.Option("--overwrite", help="Let --to replace a file that c2f did not draw.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON to standard output.")]
 
 
@@ -67,10 +70,16 @@ def parse_settings(assignments: list[str] | None) -> dict[str, object]:
     from c2f.errors import InputError
 
     settings: dict[str, object] = {}
+    given: dict[str, str] = {}
     for assignment in assignments or ():
         name, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise InputError(f"--set {assignment} has no value. Write stage.param=value.")
+        if given.setdefault(name, value) != value:
+            raise InputError(
+                f"--set gives {name} both {given[name]} and {value}. "
+                "Give one, or compare them with `c2f graph sweep`."
+            )
         settings[name] = value
         if value.startswith("["):
             with suppress(ValueError):

@@ -44,6 +44,7 @@ def sweep(
         Path | None,
         typer.Option(help="The contact sheet.", show_default="sweep.png in the result folder"),
     ] = None,
+    overwrite: options.ReplaceOption = False,
     workflow: options.LastWorkflowOption = None,
     start: options.StartOption = None,
     end: options.EndOption = None,
@@ -72,7 +73,14 @@ def sweep(
     with stage_bars() as on_progress, job.video:
         runner = Runner(workers, scheduler, on_progress)
         trials = sweeping.sweep(
-            job, values, truth=truth, stage=until, frames=frame or (), to=sheet, runner=runner
+            job,
+            values,
+            truth=truth,
+            stage=until,
+            frames=frame or (),
+            to=to,
+            overwrite=overwrite,
+            runner=runner,
         )
     if as_json:
         print(json.dumps({"sheet": str(sheet), "settings": [_document(each) for each in trials]}))

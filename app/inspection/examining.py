@@ -12,9 +12,7 @@ from c2f.inspection.pictures import picture
 from c2f.inspection.saving import (
     PICTURE_SUFFIXES,
     VIDEO_SUFFIX,
-    check_destination,
-    save_picture,
-    save_video,
+    Target,
 )
 from c2f.pipeline.execution.execute import Progress
 from c2f.pipeline.storage.store import folder_size
@@ -59,6 +57,7 @@ def inspect(
     *,
     frame: int | None = None,
     to: AnyPath | None = None,
+    overwrite: bool = False,
     out: AnyPath | None = None,
     cache: AnyPath | None = None,
     on_progress: OnProgress | None = None,
@@ -67,7 +66,7 @@ def inspect(
     found = last_result(video, out=out, cache=cache, stage=stage)
     expected = found or last_job(video, out=out, cache=cache).result()
     expected.stage(stage)
-    target = _target(expected, stage, frame, Path(to) if to else None)
+    target = _target(expected, stage, frame, Target(Path(to), overwrite) if to else None)
     if found:
         log.info("Using %s.", found.folder)
     result = found or load(video, out=out, cache=cache, stage=stage, on_progress=on_progress)
@@ -79,17 +78,17 @@ def inspect(
     with result.video:
         if target:
             repairing(result, partial(_draw, result, stage, frame, target, on_progress), restore)
-    return _describe(result, stage, target)
+    return _describe(result, stage, target.path if target else None)
 
 
-def _target(result: Result, stage: str, frame: int | None, to: Path | None) -> Path | None:
+def _target(result: Result, stage: str, frame: int | None, to: Target | None) -> Target | None:
     """Where the picture goes, if one is asked for."""
     if frame is not None:
         result.row(frame)
-        to = to or result.folder / f"{stage}-{frame:05}.png"
+        to = to or Target(result.folder / f"{stage}-{frame:05}.png", overwrite=True)
     if to:
         videos = [VIDEO_SUFFIX] if frame is None else []
-        check_destination(to, result, (*PICTURE_SUFFIXES, *videos))
+        to.check(result, (*PICTURE_SUFFIXES, *videos))
     return to
 
 
@@ -111,7 +110,7 @@ def _restore(result: Result, stage: str, on_progress: OnProgress | None) -> None
 
 
 def _draw(
-    result: Result, stage: str, frame: int | None, to: Path, on_progress: OnProgress | None
+    result: Result, stage: str, frame: int | None, to: Target, on_progress: OnProgress | None
 ) -> None:
     frames = result.video.frames
 
@@ -121,23 +120,24 @@ def _draw(
             if on_progress:
                 on_progress(Progress("drawing", done, len(frames)))
 
-    if to.suffix.lower() == VIDEO_SUFFIX:
-        save_video(to, result, pictures())
+    if to.path.suffix.lower() == VIDEO_SUFFIX:
+        to.save_video(result, pictures())
     else:
         shown = frames[len(frames) // 2] if frame is None else frame
-        save_picture(to, picture(result, stage, shown))
+        to.save_picture(picture(result, stage, shown))
 
 
 def _describe(result: Result, stage: str, drawn: Path | None) -> Description:
     recorded, path = result.stage(stage), result.entry(stage).path
+    # An older record gives no meanings, but its products are all built in.
     layouts = PRODUCTS[recorded.product].arrays if recorded.product in PRODUCTS else {}
+    meanings = recorded.meanings or {name: layout.meaning for name, layout in layouts.items()}
     arrays = {}
     for name in sorted(recorded.arrays, key=lambda name: name != MAIN):
         if recorded.only != []:
             array = result.array(stage, name)
-            meaning = layouts[name].meaning if name in layouts else ""
             arrays[name] = StoredArray(
-                path / name, array.shape, str(array.dtype), array.chunks, meaning
+                path / name, array.shape, str(array.dtype), array.chunks, meanings.get(name, "")
             )
     return Description(
         stage=stage,

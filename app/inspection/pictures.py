@@ -1,6 +1,5 @@
 """A picture of what a stage made of one frame, drawn according to the kind of its product."""
 
-
 import cv2
 import numpy as np
 

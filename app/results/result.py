@@ -109,7 +109,7 @@ class Result:
         entry = self.entry(stage)
         if name not in entry.arrays:
             raise unknown(f"array of {stage}", name, entry.arrays)
-        if not (entry.path / name).is_dir():
+        if not entry.has(name):
             raise InputError(f"{self.cache} has lost {stage}. Restore it with `c2f graph run`.")
         return entry.open(name)
 

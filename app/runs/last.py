@@ -9,7 +9,7 @@ from c2f.corrections.file import are_applied
 from c2f.media.errors import MediaError
 from c2f.media.video import open_video
 from c2f.pipeline.identity.digests import Content
-from c2f.pipeline.storage.cache import BOOKS, Cache
+from c2f.pipeline.storage.cache import Cache
 from c2f.results.folder import ResultFolder
 from c2f.results.record import Record
 from c2f.results.result import Result
@@ -68,7 +68,7 @@ def last_result(
         digest = Content(opened.files, Cache(root).remembered_digests).digest
         check_same_video(folder, opened.path, digest)
         if digest == record.video.digest:
-            if (root / BOOKS).is_dir():
+            if root.parent != folder.path and Cache(root).exists():
                 with suppress(OSError):  # A cache that cannot be written cannot be pruned.
                     Cache(root).add_user(folder.path)  # The folder may have been moved.
             return Result(opened, folder.path, root, record)

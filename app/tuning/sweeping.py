@@ -13,7 +13,7 @@ import numpy as np
 from c2f.errors import InputError
 from c2f.inspection.drawing import captioned, stamped
 from c2f.inspection.pictures import picture
-from c2f.inspection.saving import check_destination, save_picture
+from c2f.inspection.saving import Target
 from c2f.media.video import Video
 from c2f.results.result import Result
 from c2f.runs.computing import leased
@@ -50,20 +50,22 @@ def sweep(
     stage: str = "masks",
     frames: Sequence[int] = (),
     to: Path | None = None,
+    overwrite: bool = False,
     runner: Runner | None = None,
 ) -> list[Trial]:
     """Run every combination of `values` as far as `stage`, and leave the job's masks alone.
 
     The sheet, by default in the result folder, has a row for each and a column for each frame.
+    `to` replaces only a picture that c2f drew, unless `overwrite` is set.
     """
-    runner, to = runner or Runner(), to or job.folder.path / SHEET
+    runner, sheet = runner or Runner(), Target(to or job.folder.path / SHEET, overwrite or not to)
     grid = _grid(values)
     jobs = [replace(job, workflow=job.workflow.set(settings)) for settings in grid]
     expected = job.result()
     job.workflow.stage(stage)
     for frame in frames:
         expected.row(frame)
-    check_destination(to, expected, others=[truth] if truth else [])
+    sheet.check(expected, others=[truth] if truth else [])
     if truth and stage != "masks":
         raise InputError("--truth scores the masks. Leave out --until.")
     annotated = _annotated(job.video, truth) if truth else None
@@ -80,9 +82,7 @@ def sweep(
             tiles, scored = repairing(result, look, partial(runner.fill, [each], stage))
             trials.append(Trial(varied or settings, replace(result, report=report), scored))
             rows.append(captioned(tiles, label(trials[-1])))
-    if to.absolute().is_relative_to(job.folder.path):
-        job.folder.claim()
-    save_picture(to, np.vstack(rows))
+    sheet.save_picture(np.vstack(rows))
     return trials
 
 

@@ -31,6 +31,8 @@ def message_for(error: Exception) -> str:
     """One line for the page to show. An unexpected error is also logged in full."""
     if isinstance(error, (*BAD_INPUT, OSError)):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Close other programs, and try again."
     if isinstance(error, DamagedClip):
         return f"Cannot go on: {error}. Update the masks."
     log.error("Unexpected error", exc_info=error)

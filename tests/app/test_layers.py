@@ -60,10 +60,7 @@ def test_only_one_module_knows_the_clip_length():
         "graph status",
         "cache list",
         "cache prune",
-        pytest.param(
-            "inspect masks --frame 3",
-            marks=pytest.mark.xfail(strict=True, reason="last.py and result.py look for folders."),
-        ),
+        "inspect masks --frame 3",
     ],
 )
 def test_only_the_storage_package_touches_the_cache(cli, finished, monkeypatch, command):
@@ -74,6 +71,8 @@ def test_only_the_storage_package_touches_the_cache(cli, finished, monkeypatch, 
             if arguments and inside in str(arguments[0]):
                 files = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(None)]
                 is_storage = any(file.parent.match("pipeline/storage") for file in files)
+                # An array that storage has opened is read on Zarr's own threads.
+                is_storage |= not any(file.is_relative_to(REPOSITORY) for file in files[1:])
                 callers.append("storage" if is_storage else f"{function.__name__} {arguments[0]}")
             return function(*arguments, **options)
 

@@ -190,12 +190,12 @@ def test_the_summary_advises_pruning_a_large_cache(cli, finished, monkeypatch):
     assert "cache prune" in cli(RUN).err
 
 
-def test_the_summary_names_doubtful_frames(cli, finished):
-    table = Path("disc.c2f/confidence.csv")
-    rows = [f"{n},0,0.1,{0.1 if 7 <= n <= 9 else 0.9}\n" for n in range(35)]
-    table.write_text("".join(["frame,seconds,area,confidence\n", *rows]), encoding="utf-8")
-    os.utime(table, (1, 1))
+def test_the_summary_names_doubtful_frames(cli, finished, monkeypatch):
+    confidence = np.array([0.1 if 7 <= n <= 9 else 0.9 for n in range(35)])
+    monkeypatch.setattr(c2f.Result, "confidence", confidence)
     assert "frames 7-9." in cli(RUN).err
+    monkeypatch.setattr("c2f.results.doubts.DOUBTFUL", 1)  # The rule that the viewer uses too.
+    assert "frames 0-34." in cli(RUN).err
 
 
 def test_compiling_is_announced_once(capsys):

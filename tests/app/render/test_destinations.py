@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from PIL import Image
 from staged import pictures, stage, true_mask
@@ -75,3 +79,47 @@ def test_inputs_and_results_are_never_replaced(tmp_path, result, name, cause):
     with pytest.raises(MediaError, match=cause):
         compose(result, tmp_path / name, behind, frame=frame, overwrite=True)
     assert contents(tmp_path) == before
+
+
+def test_an_interrupt_between_the_two_renames_keeps_the_old_sequence(tmp_path, result, monkeypatch):
+    export(result, tmp_path / "frames")
+    before = contents(tmp_path)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "replace", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        export(result, tmp_path / "frames", overwrite=True)
+    assert contents(tmp_path) == before
+
+
+KILLED = """
+import os, sys
+from pathlib import Path
+from c2f.render.destination import arriving
+
+os.replace = lambda *_: os._exit(9)
+with arriving(Path(sys.argv[1]), folder=True, overwrite=True) as scratch:
+    scratch.mkdir()
+    (scratch / "00000.png").touch()
+"""
+
+
+def test_the_next_export_tidies_up_after_a_killed_one(tmp_path, result):
+    export(result, tmp_path / "frames")
+    before = contents(tmp_path)
+    killed = subprocess.run([sys.executable, "-c", KILLED, tmp_path / "frames"], check=False)
+    assert (killed.returncode, (tmp_path / "frames").exists()) == (9, False)
+    with pytest.raises(MediaError, match="--overwrite"):
+        export(result, tmp_path / "frames")
+    assert contents(tmp_path) == before
+
+
+def test_an_export_leaves_alone_another_that_is_under_way(tmp_path, result):
+    export(
+        result,
+        tmp_path / "frames",
+        on_progress=lambda done, _: export(result, tmp_path / f"{done}.png", frame=0),
+    )
+    assert len(list(tmp_path.glob("frames/*"))) == len(list(tmp_path.glob("*.png"))) == 3
