@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from c2f.scoring.tables import Row, Table
 
 Benchmark = Literal["davis", "segtrack", "folders", "hopkins155"]
-DECIMALS = {"frames": 0, "motions": 0, "wrong_pixels": 0, "misclassified": 2}
+DECIMALS = {"frames": 0, "motions": 0, "objects": 0, "wrong_pixels": 0, "misclassified": 2}
 
 
 def evaluate(
@@ -41,6 +41,13 @@ def evaluate(
     corrections: Annotated[
         int, typer.Option(metavar="N", help="Strokes that a simulated user draws per sequence.")
     ] = 0,
+    objects: Annotated[
+        bool, typer.Option("--objects", help="Score each object by itself, as DAVIS 2017 does.")
+    ] = False,
+    given: Annotated[
+        Literal["mask", "clicks"] | None,
+        typer.Option(help="With --objects, pick each by its first true mask or by three clicks."),
+    ] = None,
     masks: Annotated[
         Path | None, typer.Option(help="Score the masks in this folder, and compute none.")
     ] = None,
@@ -58,21 +65,24 @@ def evaluate(
     started, values = time.perf_counter(), options.parse_settings(settings)
     names = [name for given in sequences or () for name in given.replace(",", " ").split()]
     is_hopkins = benchmark == "hopkins155"
-    computing = {"--to": to, "--corrections": corrections}
+    computing = {"--to": to, "--corrections": corrections, "--given": given}
     unusable = {
         **({} if benchmark in ("davis", "segtrack") else {"--split": split}),
         **({} if benchmark == "folders" else {"--truth": truth}),
-        **({**computing, "--masks": masks} if is_hopkins else {}),
+        **({**computing, "--masks": masks, "--objects": objects} if is_hopkins else {}),
+        **({"--corrections": corrections} if objects else {}),
         **({**computing, "--set": values, "--workflow": workflow != "default"} if masks else {}),
     }
     if option := next((name for name, value in unusable.items() if value), None):
-        raise InputError(
-            f"{option} does nothing in `eval {benchmark}{' --masks' * bool(masks)}`. Leave it out."
-        )
+        mode = " --masks" * bool(masks) + " --objects" * (objects and not is_hopkins)
+        raise InputError(f"{option} does nothing in `eval {benchmark}{mode}`. Leave it out.")
+    if given and not objects:
+        raise InputError("--given picks objects, which are scored by themselves. Add --objects.")
     if is_hopkins:
         table = _hopkins(folder, values, names)
     else:
         from c2f.scoring import datasets, evaluation, scores, tables
+        from c2f.scoring.objects import score_saved_objects
 
         finders: dict[str, Callable[[], list[AnnotatedSequence]]] = {
             "davis": lambda: datasets.davis(folder, split),
@@ -80,25 +90,26 @@ def evaluate(
             "folders": lambda: datasets.folders(folder, truth),
         }
         chosen = datasets.select(finders[benchmark](), names)
+        of_masks = tables.segtrack_table if benchmark == "segtrack" else tables.davis_table
         with stage_bars() as on_progress:
-            if masks:
-                scored = scores.score_saved(chosen, masks, workers, on_progress)
+            how: dict[str, Any] = {"workers": workers, "on_progress": on_progress}
+            if masks and objects:
+                table = tables.objects_table(score_saved_objects(chosen, masks, **how))
+            elif masks:
+                table = of_masks(scores.score_saved(chosen, masks, **how))
             else:
-                scored = evaluation.evaluate(
-                    chosen,
-                    workflow,
-                    values,
-                    cache=cache,
-                    to=to,
-                    overwrite=overwrite,
-                    corrections=corrections,
-                    workers=workers,
-                    on_progress=on_progress,
-                )
-        table = (tables.segtrack_table if benchmark == "segtrack" else tables.davis_table)(scored)
+                how |= {"cache": cache, "to": to, "overwrite": overwrite}
+                run = chosen, workflow, values
+                if objects:
+                    table = tables.objects_table(
+                        evaluation.evaluate_objects(*run, given=given, **how)
+                    )
+                else:
+                    table = of_masks(evaluation.evaluate(*run, corrections=corrections, **how))
     if as_json:
         figures = {"mean": table.mean, **table.others, "seconds": time.perf_counter() - started}
-        print(json.dumps(figures | {"means": table.means, "sequences": table.sequences}))
+        parts = {"means": table.means, "sequences": table.sequences, "objects": table.objects}
+        print(json.dumps(figures | {name: part for name, part in parts.items() if part}))
     else:
         _print(table)
 

@@ -6,15 +6,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from c2f.media.writing.labels import PALETTE
 from c2f.stages.contract.types import Bools, Bytes, Floats
 from c2f.stages.imaging.arrays import size_of
 from c2f.stages.labelling.maps import areas, deepest
 
 TINT = np.array([[0.55, 0, 0, 115], [0, 0.55, 0, 20], [0, 0, 0.55, 50]])
 WHITE, GREEN, RED = (255, 255, 255), (40, 220, 90), (240, 50, 50)
-PALETTE = np.packbits(np.arange(256)[:, None, None] >> np.arange(24).reshape(8, 3).T & 1, axis=2)
-PALETTE = PALETTE.reshape(256, 3)
-"""Each id's colour in DAVIS: its bits are dealt out to red, green and blue, the highest first."""
 SUBPIXEL_BITS = 4
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 

@@ -11,6 +11,7 @@ from typing import Any, Self, cast
 from c2f.corrections.file import saved
 from c2f.errors import BAD_INPUT, InputError
 from c2f.media.video import Video, open_video
+from c2f.objects.history import Decisions, Step
 from c2f.pipeline.errors import FileChanged
 from c2f.pipeline.execution.tasks import dask_graph
 from c2f.pipeline.graph import Graph
@@ -44,6 +45,8 @@ class Job:
     """Every set of files that has been hashed for this job."""
     salts: Mapping[str, str] = field(default_factory=dict, repr=False)
     """For each stage that was ever forced, the random value that gave it new keys."""
+    steps: tuple[Step, ...] = ()
+    """The user's picks, choices and names, oldest first."""
     errors: list[Exception] = field(default_factory=list, init=False, repr=False, compare=False)
     """What has gone wrong under the present lease. A job with any counts as unfinished."""
 
@@ -85,7 +88,14 @@ class Job:
 
     @cached_property
     def graph(self) -> Graph:
-        return build_graph(self.workflow, self.footage, self.corrections, self._hash, self.salts)
+        made = self.decisions.picks, self.decisions.choices
+        return build_graph(
+            self.workflow, self.footage, self.corrections, self._hash, self.salts, *made
+        )
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return Decisions.after(self.steps)
 
     def forcing(self, stages: Collection[str]) -> Job:
         """The job with new keys for these stages, and so for all that depends on them.

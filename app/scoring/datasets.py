@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from c2f.errors import InputError
-from c2f.scoring.truth import list_images, pair, read_mask, read_void
-from c2f.stages.contract.types import Bools
+from c2f.scoring.truth import list_images, pair, read_labels, read_mask, read_void
+from c2f.stages.contract.types import Bools, Bytes
 from c2f.workflows.errors import unknown
 
 FRAME_FOLDERS = ("frames", "images", "jpegimages")
@@ -40,9 +40,8 @@ class Annotated:
     @cached_property
     def truth_files(self) -> Mapping[int, list[Path]]:
         """The mask files of each annotated frame that counts, by frame number."""
-        objects = sorted(self.truth_folder.glob("[0-9]*/")) or [self.truth_folder]
         files: dict[int, list[Path]] = {}
-        for folder in objects:
+        for folder in self._object_folders or [self.truth_folder]:
             for frame, file in pair(self.frames, folder).items():
                 files.setdefault(frame, []).append(file)
         ends = () if self.scores_ends else (0, len(self.frames) - 1)
@@ -52,6 +51,18 @@ class Annotated:
     def truth(self, frame: int) -> Bools:
         """The frame's true mask, with all the objects together."""
         return np.asarray(np.any([read_mask(file) for file in self.truth_files[frame]], axis=0))
+
+    def labels(self, frame: int) -> Bytes:
+        """The frame's true ids. Objects that have a folder each are numbered in their order."""
+        files = self.truth_files[frame]
+        if files[0].parent == self.truth_folder:
+            return read_labels(files[0])
+        numbers = {folder: np.uint8(n) for n, folder in enumerate(self._object_folders, 1)}
+        return np.asarray(np.max([read_mask(f) * numbers[f.parent] for f in files], axis=0))
+
+    @cached_property
+    def _object_folders(self) -> list[Path]:
+        return sorted(self.truth_folder.glob("[0-9]*/"))
 
     def void(self, frame: int) -> Bools:
         """The pixels that are neither subject nor background, where any answer is right."""

@@ -1,6 +1,7 @@
 """Run a workflow on annotated sequences, in one graph, and score its masks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,7 @@ import numpy as np
 
 from c2f.corrections.adopting import within
 from c2f.errors import InputError
+from c2f.media.writing.labels import encode_labels
 from c2f.pipeline.storage.cache import is_vacant
 from c2f.pipeline.storage.files import write_atomically
 from c2f.results.result import Result
@@ -18,10 +20,11 @@ from c2f.runs.job import AnyPath, Job
 from c2f.runs.repairing import repairing
 from c2f.runs.runner import Runner
 from c2f.scoring.datasets import Annotated
-from c2f.scoring.scores import Score, on_all_cores, score
+from c2f.scoring.objects import Given, ObjectScores, picking, score_objects
+from c2f.scoring.scores import Score, check_size, on_all_cores, score
 from c2f.scoring.user import stroke_for
 from c2f.stages.contract.strokes import Correction
-from c2f.stages.contract.types import Bools
+from c2f.stages.contract.types import Bools, Bytes
 from c2f.workflows.workflow import Workflow
 
 
@@ -44,11 +47,7 @@ def evaluate(
     chosen, workers = Workflow.load(workflow).set(settings or {}), worker_count(workers)
     if corrections < 0:
         raise InputError(f"--corrections cannot be {corrections}. Give 0 or more.")
-    for sequence in sequences:
-        _check(sequence, to, overwrite)
-    with TemporaryDirectory(prefix="c2f-", ignore_cleanup_errors=True) as scratch:
-        out, store = Path(scratch, "out"), cache or Path(scratch, "cache")
-        runs = [SequenceRun(s, Job.open(s.folder, chosen, out=out, cache=store)) for s in sequences]
+    with _opened(sequences, chosen, cache, to, overwrite) as runs:
         for strokes_left in range(corrections, -1, -1):
             jobs = [run.job for run in runs]
             with leased(jobs):
@@ -60,6 +59,48 @@ def evaluate(
                     for run in runs:
                         run.save(to / run.sequence.name)
     return scores
+
+
+def evaluate_objects(
+    sequences: Sequence[Annotated],
+    workflow: Workflow | AnyPath = "default",
+    settings: Mapping[str, object] | None = None,
+    *,
+    given: Given | None = None,
+    cache: Path | None = None,
+    to: Path | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> list[ObjectScores]:
+    """Score each object of each sequence: those that the workflow finds, or those `given` to it."""
+    chosen, workers = Workflow.load(workflow).set(settings or {}), worker_count(workers)
+    with _opened(sequences, chosen, cache, to, overwrite) as runs:
+        runs = [run.picked(given) for run in runs] if given else runs
+        jobs = [run.job for run in runs]
+        with leased(jobs):
+            Runner(workers, on_progress=on_progress).fill(jobs)
+            if to:
+                for run in runs:
+                    run.save_labels(to / run.sequence.name)
+            return on_all_cores(SequenceRun.score_objects, runs, workers, on_progress)
+
+
+@contextmanager
+def _opened(
+    sequences: Sequence[Annotated],
+    workflow: Workflow,
+    cache: Path | None,
+    to: Path | None,
+    overwrite: bool,
+) -> Iterator[list[SequenceRun]]:
+    for sequence in sequences:
+        _check(sequence, to, overwrite)
+    with TemporaryDirectory(prefix="c2f-", ignore_cleanup_errors=True) as scratch:
+        out, store = Path(scratch, "out"), cache or Path(scratch, "cache")
+        yield [
+            SequenceRun(s, Job.open(s.folder, workflow, out=out, cache=store)) for s in sequences
+        ]
 
 
 @dataclass(frozen=True)
@@ -77,6 +118,17 @@ class SequenceRun:
 
         return replace(self._reading(read), corrections=self.job.corrections)
 
+    def score_objects(self) -> ObjectScores:
+        has_true_ids = bool(self.job.steps)
+        return self._reading(lambda run: score_objects(self.sequence, _labels(run), has_true_ids))
+
+    def picked(self, given: Given) -> SequenceRun:
+        """The same run with every true object picked, and no others wanted."""
+        sequence, size = self.sequence, self.job.video.size
+        first = next(iter(sequence.truth_files))
+        check_size(sequence, first, sequence.truth(first).shape, size[::-1])
+        return replace(self, job=replace(self.job, steps=(picking(sequence, given),)))
+
     def corrected(self, scored: Score) -> SequenceRun:
         """The same run with one more stroke of the simulated user's, on the worst frame."""
         job, frame = self.job, scored.frames[scored.j.argmin()]
@@ -89,8 +141,14 @@ class SequenceRun:
 
     def save(self, folder: Path) -> None:
         for frame, mask in _masks(self.job.result()):
-            _, png = cv2.imencode(".png", mask * np.uint8(255))
-            write_atomically(folder / f"{self.sequence.frames[frame].stem}.png", png.tobytes())
+            self._write(folder, frame, cv2.imencode(".png", mask * np.uint8(255))[1].tobytes())
+
+    def save_labels(self, folder: Path) -> None:
+        for frame, ids in _labels(self.job.result()):
+            self._write(folder, frame, encode_labels(ids))
+
+    def _write(self, folder: Path, frame: int, png: bytes) -> None:
+        write_atomically(folder / f"{self.sequence.frames[frame].stem}.png", png)
 
     def _reading[T](self, read: Callable[[Result], T]) -> T:
         result = self.job.result()
@@ -99,6 +157,10 @@ class SequenceRun:
 
 def _masks(result: Result) -> Iterator[tuple[int, Bools]]:
     return ((frame, result.at("masks", frame) > 0) for frame in result.video.frames)
+
+
+def _labels(result: Result) -> Iterator[tuple[int, Bytes]]:
+    return ((frame, result.at("labels", frame)) for frame in result.video.frames)
 
 
 def _check(sequence: Annotated, to: Path | None, overwrite: bool) -> None:

@@ -43,13 +43,7 @@ def score(sequence: Annotated, masks: Iterable[tuple[int, Bools]]) -> Score:
         if frame not in sequence.truth_files:
             continue
         truth = sequence.truth(frame)
-        if truth.shape != mask.shape:
-            sizes = ("{1}x{0}".format(*each.shape) for each in (truth, mask))
-            raise InputError(
-                "{} is {}, but the mask to score is {}. Give both the frames' size.".format(
-                    sequence.truth_files[frame][0], *sizes
-                )
-            )
+        check_size(sequence, frame, truth.shape, mask.shape)
         # As in DAVIS's own scorer, void pixels are cleared in the mask as they are in the truth.
         known = mask & ~sequence.void(frame)
         rows[frame] = [measure(known, truth) for measure in (overlap, boundary_f, wrong_pixels)]
@@ -63,23 +57,39 @@ def score_saved(
     workers: int | None = None,
     on_progress: OnProgress | None = None,
 ) -> list[Score]:
-    """Score the masks in `folder`/NAME. Those of a single sequence may lie in `folder` itself."""
+    """Score the masks that another method saved in a folder."""
 
     def one(sequence: Annotated) -> Score:
-        own = folder / sequence.name
-        own = folder if len(sequences) == 1 and not own.is_dir() else own
-        files = pair(sequence.frames, own)
-        if missing := sequence.truth_files.keys() - files:
-            stem = sequence.frames[min(missing)].stem
-            raise InputError(f"{own} has no mask {stem}.png. Give one for each annotated frame.")
-        return score(sequence, ((at, read_mask(files[at])) for at in sequence.truth_files))
+        files = saved_files(sequence, folder, len(sequences))
+        return score(sequence, ((at, read_mask(file)) for at, file in files.items()))
 
     return on_all_cores(one, sequences, workers, on_progress)
 
 
-def on_all_cores[T](
-    one: Callable[[T], Score], items: Sequence[T], workers: int | None, report: OnProgress | None
-) -> list[Score]:
+def saved_files(sequence: Annotated, folder: Path, sequences: int) -> dict[int, Path]:
+    """Each annotated frame's file in `folder`/NAME, or for a single sequence in `folder` itself."""
+    own = folder / sequence.name
+    own = folder if sequences == 1 and not own.is_dir() else own
+    files = pair(sequence.frames, own)
+    if missing := sequence.truth_files.keys() - files:
+        stem = sequence.frames[min(missing)].stem
+        raise InputError(f"{own} has no mask {stem}.png. Give one for each annotated frame.")
+    return {frame: files[frame] for frame in sequence.truth_files}
+
+
+def check_size(sequence: Annotated, frame: int, *shapes: tuple[int, ...]) -> None:
+    """Refuse the shapes of a frame's truth and of the mask to score, unless they are equal."""
+    truth, mask = ("{1}x{0}".format(*shape) for shape in shapes)
+    if truth != mask:
+        raise InputError(
+            f"{sequence.truth_files[frame][0]} is {truth}, but the mask to score is {mask}. "
+            "Give both the frames' size."
+        )
+
+
+def on_all_cores[T, S](
+    one: Callable[[T], S], items: Sequence[T], workers: int | None, report: OnProgress | None
+) -> list[S]:
     """Score each item on a pool of threads, and report the progress."""
     scores = []
     with ThreadPoolExecutor(worker_count(workers)) as pool:

@@ -8,7 +8,8 @@ import numpy as np
 
 from c2f.scoring.hopkins import HopkinsScore
 from c2f.scoring.measures import Statistics
-from c2f.scoring.scores import Score, rank_correlation
+from c2f.scoring.objects import ObjectScores
+from c2f.scoring.scores import Score, Values, rank_correlation
 
 type Row = dict[str, float]
 
@@ -21,19 +22,28 @@ class Table:
     sequences: dict[str, Row]
     others: Row = field(default_factory=dict)
     """Figures of the whole set that no single sequence has."""
+    objects: dict[str, dict[int, float]] = field(default_factory=dict)
+    """If objects were scored by themselves: for each sequence, the J of each true id."""
 
 
 def davis_table(scores: Sequence[Score]) -> Table:
     """J and F, with every sequence counting the same."""
     rows: dict[str, Row] = {}
     for score in scores:
-        rows[score.name] = {"frames": len(score.frames)}
-        for measure, values in (("J", score.j), ("F", score.f)):
-            for name, value in asdict(Statistics.of(values)).items():
-                rows[score.name][f"{measure}_{name}".removesuffix("_mean")] = value
+        measures = _statistics("J", score.j) | _statistics("F", score.f)
+        rows[score.name] = {"frames": len(score.frames), **measures}
     means, correlation = _means(rows.values()), rank_correlation(scores)
     others = {} if correlation is None else {"confidence_spearman": correlation}
     return Table(means["J"], means, rows, others)
+
+
+def objects_table(scores: Sequence[ObjectScores]) -> Table:
+    """J, with every object counting the same, as in DAVIS 2017."""
+    own = {s.name: [_statistics("J", j) for j in s.j.values()] for s in scores}
+    rows = {name: {"objects": len(some), **_means(some)} for name, some in own.items()}
+    means = _means(row for some in own.values() for row in some)
+    each = {s.name: {number: fmean(j) for number, j in s.j.items()} for s in scores}
+    return Table(means["J"], means, rows, objects=each)
 
 
 def segtrack_table(scores: Sequence[Score]) -> Table:
@@ -58,6 +68,11 @@ def hopkins_table(scores: Sequence[HopkinsScore]) -> Table:
         others[f"mean_of_{motions}_motions"] = fmean(own)
     means = _means(rows.values())
     return Table(means["misclassified"], means, rows, others)
+
+
+def _statistics(measure: str, values: Values) -> Row:
+    statistics = asdict(Statistics.of(values)).items()
+    return {f"{measure}_{name}".removesuffix("_mean"): value for name, value in statistics}
 
 
 def _means(rows: Iterable[Row]) -> Row:

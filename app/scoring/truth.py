@@ -10,7 +10,7 @@ from PIL import Image
 from c2f.errors import InputError
 from c2f.media.reading.images import IMAGE_SUFFIXES, open_image
 from c2f.media.video import open_video
-from c2f.stages.contract.types import Bools
+from c2f.stages.contract.types import Bools, Bytes
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,14 @@ def read_mask(path: Path) -> Bools:
             values = np.max([np.asarray(c) for c in image.convert("RGBA").split()[:3]], axis=0)
     top = values.max()
     return values > (0 if top == 1 else 127 if top < 256 else 32767)
+
+
+def read_labels(path: Path) -> Bytes:
+    """Each pixel's object, or 0 for none or void. A mask that is not indexed shows object 1."""
+    with open_image(path) as image:
+        if _is_indexed(image):
+            return np.minimum(np.asarray(image) * ~_void(image), VOID - 1, dtype=np.uint8)
+    return read_mask(path).view(np.uint8)
 
 
 def read_void(path: Path) -> Bools:

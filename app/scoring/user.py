@@ -1,4 +1,4 @@
-"""A simulated user, who corrects a mask with one stroke along the middle of its largest error."""
+"""A simulated user, who clicks on objects, and draws along the middle of a mask's largest error."""
 
 import math
 
@@ -6,13 +6,27 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from c2f.stages.contract.objects import Point
 from c2f.stages.contract.strokes import Stroke
 from c2f.stages.contract.types import Bools
+from c2f.stages.imaging.arrays import distance_to
 
 WIDEST_BRUSH = 0.015
 """The largest radius, as a share of the frame's diagonal."""
 MIDDLE = 1 / 3
 """The stroke stays where the error is at least this deep, as a share of its greatest depth."""
+CLICKS = 3
+
+
+def clicks_on(truth: Bools) -> tuple[Point, ...]:
+    """Clicks on an object, each where its depth times its distance from the others is greatest."""
+    depth, clicked, clicks = distance_to(~np.pad(truth, 1))[1:-1, 1:-1], np.zeros_like(truth), []
+    for _ in range(min(CLICKS, np.count_nonzero(truth))):
+        worth = depth * distance_to(clicked) if clicks else depth
+        y, x = np.unravel_index(worth.argmax(), truth.shape)
+        clicked[y, x] = True
+        clicks.append((int(x), int(y)))
+    return tuple(clicks)
 
 
 def stroke_for(mask: Bools, truth: Bools) -> Stroke | None:

@@ -1,0 +1,1 @@
+"""List, choose, name and pick the objects of a video."""
