@@ -38,6 +38,7 @@ def compose(
     start: options.StartOption = None,
     end: options.EndOption = None,
     fps: rendering.RateOption = None,
+    sound_track: rendering.SoundTrackOption = None,
     overwrite: rendering.OverwriteOption = False,
     out: options.OutOption = None,
     cache: options.CacheOption = None,
@@ -59,7 +60,7 @@ def compose(
         background=_layer("--background-", *behind),
     )
     background_path(background)
-    Output(to, library.FORMATS, frame, fps, overwrite).check()
+    Output(to, library.FORMATS, frame, fps, overwrite, sound_track=sound_track).check()
     result = rendering.load_range(video, out, cache, start, end, fps)
     with rendering.writing(to) as show:
         library.compose(
@@ -69,6 +70,7 @@ def compose(
             settings,
             frame=frame,
             fps=fps,
+            sound_track=sound_track,
             overwrite=overwrite,
             on_progress=show,
         )

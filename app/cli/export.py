@@ -21,6 +21,7 @@ def export(
     start: options.StartOption = None,
     end: options.EndOption = None,
     fps: rendering.RateOption = None,
+    sound_track: rendering.SoundTrackOption = None,
     overwrite: rendering.OverwriteOption = False,
     out: options.OutOption = None,
     cache: options.CacheOption = None,
@@ -32,9 +33,18 @@ def export(
 
     edge = rendering.checked(Edge, grow=grow, feather=feather)
     settings = Cutout(edge=edge, invert=invert, matte=matte)
-    Output(to, library.formats_for(settings), frame, fps, overwrite).check()
+    Output(
+        to, library.formats_for(settings), frame, fps, overwrite, sound_track=sound_track
+    ).check()
     result = rendering.load_range(video, out, cache, start, end, fps)
     with rendering.writing(to) as show:
         library.export(
-            result, to, settings, frame=frame, fps=fps, overwrite=overwrite, on_progress=show
+            result,
+            to,
+            settings,
+            frame=frame,
+            fps=fps,
+            sound_track=sound_track,
+            overwrite=overwrite,
+            on_progress=show,
         )

@@ -27,6 +27,10 @@ RateOption = Annotated[
         show_default="the source's times",
     ),
 ]
+SoundTrackOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Keep only this sound track, from 1.", show_default="all"),
+]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
 
 

@@ -1,7 +1,6 @@
 """JSON files that state the version of their format."""
 
 import json
-import operator
 import re
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +12,12 @@ from c2f.errors import InputError
 FORMAT = 1
 
 
+class _Stated(BaseModel):
+    """All that can be read of a file before its version is known."""
+
+    format: int
+
+
 class Versioned(BaseModel):
     """A JSON file of the result folder."""
 
@@ -22,11 +27,11 @@ class Versioned(BaseModel):
     def read(cls, path: Path) -> Self | None:
         try:
             content = json.loads(path.read_bytes(), object_pairs_hook=_without_loss)
-            if operator.index(content["format"]) <= FORMAT:
+            if _Stated.model_validate(content).format <= FORMAT:
                 return cls.model_validate(content)
         except FileNotFoundError, NotADirectoryError:
             return None
-        except (ValueError, KeyError, TypeError) as error:
+        except ValueError as error:
             raise InputError(
                 f"{path} is damaged or is not c2f's: {_fault(error)}. "
                 "Repair or move it, or choose another --out."
@@ -47,8 +52,10 @@ def _without_loss(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return content
 
 
-def _fault(error: Exception) -> str:
+def _fault(error: ValueError) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
+        if not first["loc"]:
+            return "it is not a JSON object"
         return f"at {'.'.join(map(str, first['loc']))!r}, {first['msg'].lower()}"
-    return str(error) if isinstance(error, ValueError) else 'its "format" is not a whole number'
+    return str(error)

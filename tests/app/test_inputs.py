@@ -112,7 +112,7 @@ def test_another_video_with_the_same_stem_is_refused(refuse, finished):
     [
         ({"format": 99}, "newer c2f"),
         ({"format": 1}, "damaged"),
-        ({"format": float("nan")}, "not a whole number"),
+        ({"format": float("nan")}, "at 'format', input should be a"),
     ],
 )
 def test_a_record_that_cannot_be_read_is_refused(refuse, finished, content, expected):

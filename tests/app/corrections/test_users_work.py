@@ -125,6 +125,14 @@ def test_load_follows_each_change_to_the_file(finished, first_run):
     assert np.array_equal(c2f.load(finished).mask(33), first_run.mask(33))
 
 
+@pytest.mark.parametrize("spelling", [float, str])
+def test_numbers_may_be_spelt_as_other_programs_write_them(finished, first_run, spelling):
+    write_corrections(first_run, dot(3))
+    expected = c2f.list_corrections(finished)
+    FILE.write_text(json.dumps(json.loads(FILE.read_text(), parse_int=spelling)))
+    assert c2f.list_corrections(finished) == expected
+
+
 def test_two_lists_for_one_video_are_both_kept(finished, first_run):
     lists = (f'"{first_run.record.video.digest}": {json.dumps([dot(n)])}' for n in (1, 2))
     FILE.write_text(f'{{"format": 1, "videos": {{{", ".join(lists)}}}}}')

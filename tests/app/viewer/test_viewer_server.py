@@ -15,9 +15,10 @@ from footage import snapshot, write_video
 from PIL import Image
 
 import c2f
+from c2f.corrections.editing import added
 from c2f.inspection.pictures import picture
 from c2f.pipeline.storage.store import Entry
-from c2f.stages.contract.strokes import KEEP, paint
+from c2f.stages.contract.strokes import KEEP, Correction, paint
 from c2f.viewer.server import serving
 
 FOLDER = Path("disc.c2f")
@@ -313,6 +314,13 @@ def test_the_preview_is_the_export(finished, tmp_path):
         "disc.mp4",
     ]
     assert not (FOLDER / ".c2f" / "uploads").exists()
+
+
+def test_an_export_never_ignores_a_saved_correction(finished):
+    job = c2f.Job.open(finished)
+    added(job, Correction(frame=3, strokes=[DOT]))  # As an interrupted `correct` leaves it.
+    with opened(finished) as page:
+        assert "Update the masks" in page.export(kind="cutout", format="zip")["error"]
 
 
 def test_an_export_waits_for_the_masks_and_can_be_cancelled(page, gate):
