@@ -48,7 +48,7 @@ class Video:
         return self.source.seek_point_before(frame)
 
     def read(self, frames: range, size: Size | None = None) -> Iterator[Picture]:
-        """Upright, tone-mapped (H, W, 3) RGB, area-scaled to `size`. Thread-safe."""
+        """Upright, tone-mapped (H, W, 3) RGB in front of black, scaled to `size`. Thread-safe."""
         return self.source.read(frames, size or self.size)
 
     def part(self, start: str | int | None = None, end: str | int | None = None) -> Video:
@@ -104,13 +104,15 @@ def open_video(
 
 def _open_source(path: Path, fps: float) -> Source:
     """Import the readers here, so that naming `Video` costs neither OpenCV nor Pillow."""
-    try:
-        if path.is_dir():
-            from c2f.media.reading.images import FolderSource
+    from c2f.media.reading.sniffing import is_still
 
-            return FolderSource(path, fps)
-        if not path.stat().st_size:
+    try:
+        if not path.is_dir() and not path.stat().st_size:
             raise MediaError(f"{path} is empty or not an ordinary file. Give a video file.")
+        if path.is_dir() or is_still(path):
+            from c2f.media.reading.sequence import SequenceSource
+
+            return SequenceSource(path, fps)
     except OSError as error:
         raise MediaError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     from c2f.media.reading.file import FileSource

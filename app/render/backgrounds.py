@@ -1,5 +1,6 @@
 """What goes behind the subject."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,8 @@ from PIL import ImageColor
 
 from c2f.media.arrays import Picture, Plane, Size
 from c2f.media.errors import MediaError
-from c2f.media.reading.images import IMAGE_SUFFIXES, read_image
+from c2f.media.reading.images import read_image
+from c2f.media.reading.sniffing import is_still
 from c2f.media.video import Video, open_video
 from c2f.stages.imaging.arrays import size_of
 from c2f.stages.imaging.matting import local_colours
@@ -48,7 +50,7 @@ def open_background(background: Background, size: Size) -> Iterator[Callable[[fl
     elif path is None:
         flat = np.full((*size[::-1], 3), _colour(str(background)), np.uint8)
         yield lambda seconds: _fixed(flat)
-    elif path.suffix.lower() in IMAGE_SUFFIXES and path.is_file():
+    elif path.is_file() and os.access(path, os.R_OK) and is_still(path):
         image = _cover(read_image(path), size)
         yield lambda seconds: _fixed(image)
     else:

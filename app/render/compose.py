@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from c2f.media.arrays import AnyPicture, Picture, Plane
+from c2f.media.transparency import over_black
 from c2f.media.video import Video
 from c2f.media.writing import formats
 from c2f.render.backgrounds import Backdrop, Background, background_path, open_background
@@ -74,6 +75,6 @@ def draw_composite(
 ) -> Picture:
     straight = np.asarray(draw_cutout(picture, mask, Cutout(edge=settings.edge)), np.uint8)
     alpha = np.asarray(cv2.extractChannel(straight, 3), np.uint8)
-    canvas = on_black(backdrop(picture, alpha), settings.background)
+    canvas = on_black(backdrop(over_black(picture), alpha), settings.background)
     lay_over(canvas, straight, alpha, settings.subject)
     return canvas

@@ -2,8 +2,12 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import cast
+
+import numpy as np
 
 from c2f.media.arrays import AnyPicture, Plane
+from c2f.media.transparency import over_black
 from c2f.media.writing import formats
 from c2f.render.destination import check_not_an_input
 from c2f.render.masked import Masked
@@ -54,10 +58,15 @@ def cutout_frame(result: Masked, frame: int, settings: Cutout = _DEFAULT) -> Any
 
 
 def draw_cutout(picture: AnyPicture, mask: Plane, settings: Cutout) -> AnyPicture:
+    """The subject is never more opaque than the source, if that is RGBA."""
     edge = settings.edge
-    alpha = matting.grow(matting.matte(picture, mask), edge.grow)
+    alpha = matting.grow(matting.matte(over_black(picture), mask), edge.grow)
     if settings.invert:
         alpha = ~alpha
-    if settings.matte:
-        return matting.feather(alpha, edge.feather)
-    return matting.cut_out(picture, alpha, matting.feather(alpha, edge.feather))
+    soft = matting.feather(alpha, edge.feather)
+    if picture.shape[2] == 4:
+        own = (picture[..., 3] // (np.iinfo(picture.dtype).max // 255)).astype(np.uint8)
+        picture, soft = cast(AnyPicture, picture[..., :3].copy()), np.minimum(soft, own)
+        # Where the source is no more opaque than the subject, it holds no background to remove.
+        alpha = np.where((own > 0) & (own <= alpha), np.uint8(255), np.minimum(alpha, own))
+    return soft if settings.matte else matting.cut_out(picture, alpha, soft)

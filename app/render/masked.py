@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
 from c2f.media.arrays import Picture, Plane
 from c2f.media.errors import MediaError
 from c2f.media.video import Video
@@ -28,8 +30,9 @@ class Masked(Protocol):
 
 
 def read_frame(video: Video, frame: int) -> Picture:
+    """8-bit RGB, or RGBA if the source is partly clear."""
     if frame not in video.frames:
         raise MediaError(
             f"There is no frame {frame}. Choose from {video.frames[0]} to {video.frames[-1]}."
         )
-    return next(video.read(range(frame, frame + 1)))
+    return np.asarray(next(video.source.read_whole(range(frame, frame + 1))), np.uint8)

@@ -39,7 +39,7 @@ type Drawing = Callable[[], AnyPicture]
 """Makes one picture, on any thread: grey (H, W), RGB or RGBA."""
 
 type Draw = Callable[[int, AnyPicture], Drawing]
-"""Called in order with each source frame's number and picture."""
+"""Called in order with each source frame's number and picture, which is RGB or RGBA."""
 
 _MOST_THREADS = 8  # Each holds a few full-size frames.
 _TIMECODE_RATES = range(1, 256)  # What a .mov file can count in.
@@ -112,7 +112,9 @@ class Output:
         folder.mkdir(exist_ok=True)
         first = video.frames.start
         digits = max(5, len(str(first + len(timeline) - 1)))
-        files = self._render(video.frames, video.read(video.frames), shown, draw, _encode_image)
+        files = self._render(
+            video.frames, video.source.read_whole(video.frames), shown, draw, _encode_image
+        )
         with closing(files):
             for number, content in enumerate(files, first):
                 (folder / f"{number:0{digits}}.png").write_bytes(content)
@@ -125,7 +127,7 @@ class Output:
             timeline, fewer = conform(timeline, kind.max_rate)
             shown = shown[fewer]
         source = video.source
-        pictures = source.read_deep(video.frames) if kind.deep else video.read(video.frames)
+        pictures = source.read_whole(video.frames, deep=kind.deep)
         convert = partial(to_frame, kind=kind, colour=source.colour if kind.deep else STANDARD)
         sounds = sounds_of(video, self.sound_track) if kind.sound_codec else []
         timecode = _timecode(video, timeline) if kind.container == "mov" else None

@@ -4,6 +4,8 @@ FFmpeg scales the planes, since it knows where each colour sample lies. OpenCV a
 FFmpeg's quick path to RGB is over a level too dark, and its accurate one is four times slower.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 from av import VideoFrame
@@ -13,54 +15,74 @@ from numpy.typing import NDArray
 from c2f.media.arrays import AnyPicture, Picture, Size
 from c2f.media.colour.spaces import STANDARD, Colour, matrix_of, rgb_to_yuv
 from c2f.media.colour.tonemap import tone_map
-from c2f.media.reading.geometry import Geometry
+from c2f.media.reading.geometry import Geometry, add_bars, resized
+from c2f.media.transparency import over_black, with_alpha
+
+type Depth = type[np.uint8 | np.uint16]
 
 
 class Converter:
-    """Converts one video's frames to one displayed size. Not for several threads at once."""
+    """Converts one video's frames to its displayed shape. Not for several threads at once."""
 
-    def __init__(self, geometry: Geometry, colour: Colour, size: Size) -> None:
+    def __init__(self, geometry: Geometry, colour: Colour) -> None:
         self._geometry, self._colour = geometry, colour
-        self._stored_size = geometry.before_turning(size)
-        self._scaler = VideoReformatter()
+        self._scaler, self._alpha_scaler = VideoReformatter(), VideoReformatter()
 
-    def standard(self, frame: VideoFrame) -> Picture:
-        """8-bit BT.709."""
-        if self._colour != STANDARD:
-            return tone_map(self.deep(frame), self._colour)
-        return np.asarray(self._rgb(frame, np.uint8), np.uint8)
+    def flat(self, frame: VideoFrame, size: Size) -> Picture:
+        """8-bit BT.709 RGB of this size, in front of black."""
+        if _has_alpha(frame):  # Scaling first would mix hidden colours into the edge.
+            return resized(over_black(self._convert(frame, self._geometry.size, np.uint8)), size)
+        return self._convert(frame, size, np.uint8)
 
-    def deep(self, frame: VideoFrame) -> NDArray[np.uint16]:
-        """16 bits, in the source's own transfer and primaries."""
-        return np.asarray(self._rgb(frame, np.uint16), np.uint16)
+    def whole(self, frame: VideoFrame, *, deep: bool) -> AnyPicture:
+        """RGB or RGBA at full size: 8-bit BT.709, or if `deep`, 16 bits in the source's colours."""
+        return self._convert(frame, self._geometry.size, np.uint16 if deep else np.uint8)
 
-    def _rgb(self, frame: VideoFrame, dtype: type[np.uint8 | np.uint16]) -> cv2.typing.MatLike:
-        depth = np.iinfo(dtype)
-        layout = frame.format
-        if layout.is_rgb or layout.has_palette or len(layout.components) < 3:
-            scaled = self._scale(frame, "rgb24" if depth.bits == 8 else "gbrp16le")
-            return self._geometry.upright(np.ascontiguousarray(scaled.to_ndarray()))
-
+    def _convert(self, frame: VideoFrame, size: Size, dtype: Depth) -> NDArray[Any]:
         matrix = matrix_of(frame.colorspace, (frame.width, frame.height))
-        frame = self._scale(frame, "yuv444p" if depth.bits == 8 else "yuv444p16le")
-        yuv = cv2.merge([self._geometry.upright(plane) for plane in planes(frame, dtype)])
-        full_range = frame.color_range == ColorRange.JPEG
-        to_yuv = rgb_to_yuv(matrix, depth.bits, full_range=full_range)
-        return cv2.transform(yuv, np.linalg.inv(to_yuv)[:3] * depth.max)
+        geometry = self._geometry
+        stored = geometry.turn.of_size(geometry.fit(frame, size))
+        geometry.crop(frame)
+        if dtype is np.uint8 and self._colour != STANDARD:
+            picture = tone_map(self._rgb(frame, stored, matrix, np.uint16), self._colour)
+        else:
+            picture = self._rgb(frame, stored, matrix, dtype)
+        if _has_alpha(frame):
+            picture = with_alpha(picture, self._alpha(frame, stored, dtype))
+        return add_bars(geometry.turn.upright(picture), size)
 
-    def _scale(self, frame: VideoFrame, layout: str) -> VideoFrame:
-        return self._scaler.reformat(
-            frame,
-            *self._stored_size,
-            layout,
-            interpolation=Interpolation.AREA,
-            src_color_range=frame.color_range,
-            dst_color_range=frame.color_range,
-            threads=1,
-        )
+    def _rgb(self, frame: VideoFrame, size: Size, matrix: int, dtype: Depth) -> NDArray[Any]:
+        depth, layout = np.iinfo(dtype), frame.format
+        if layout.is_rgb or layout.has_palette or len(layout.components) < 3:
+            scaled = _scale(self._scaler, frame, size, "rgb24" if depth.bits == 8 else "gbrp16le")
+            return np.ascontiguousarray(scaled.to_ndarray())
+        frame = _scale(self._scaler, frame, size, "yuv444p" if depth.bits == 8 else "yuv444p16le")
+        to_yuv = rgb_to_yuv(matrix, depth.bits, full_range=frame.color_range == ColorRange.JPEG)
+        return cv2.transform(cv2.merge(planes(frame, dtype)), np.linalg.inv(to_yuv)[:3] * depth.max)
+
+    def _alpha(self, frame: VideoFrame, size: Size, dtype: Depth) -> NDArray[Any]:
+        """Alpha goes by way of 8 bits, where opaque is the same number for every codec."""
+        rgba = _scale(self._alpha_scaler, frame, size, "rgba").to_ndarray()
+        return np.asarray(rgba[..., 3] * dtype(np.iinfo(dtype).max // 255))
 
 
-def planes(frame: VideoFrame, dtype: type[np.uint8 | np.uint16]) -> list[AnyPicture]:
+def _has_alpha(frame: VideoFrame) -> bool:
+    return frame.format.has_palette or any(each.is_alpha for each in frame.format.components)
+
+
+def _scale(scaler: VideoReformatter, frame: VideoFrame, size: Size, layout: str) -> VideoFrame:
+    return scaler.reformat(
+        frame,
+        *size,
+        layout,
+        interpolation=Interpolation.AREA,
+        src_color_range=frame.color_range,
+        dst_color_range=frame.color_range,
+        threads=1,
+    )
+
+
+def planes(frame: VideoFrame, dtype: Depth) -> list[AnyPicture]:
     """Views of a planar frame's memory, without the padding of its rows."""
     return [
         np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[misc]

@@ -5,10 +5,8 @@ from pathlib import Path
 from threading import Lock
 
 import av
-import numpy as np
-from numpy.typing import NDArray
 
-from c2f.media.arrays import Picture, Size
+from c2f.media.arrays import AnyPicture, Picture, Size
 from c2f.media.reading.convert import Converter
 from c2f.media.reading.decoder import Decoder
 from c2f.media.reading.index import build_index
@@ -28,17 +26,18 @@ class FileSource(Source):
         self.size, self.timeline, self.colour = index.geometry.size, index.timeline, index.colour
         self.truncated, self.timecode = index.truncated, index.timecode
         self.sound_origin = float(index.origin)
+        self.clock_jumps = index.clock_jumps
 
     def seek_point_before(self, frame: int) -> int:
         return self._index.seek_point_before(frame)
 
     def read(self, frames: range, size: Size) -> Iterator[Picture]:
-        converter = Converter(self._index.geometry, self.colour, size)
-        return map(converter.standard, self._decode(frames))
+        converter = Converter(self._index.geometry, self.colour)
+        return (converter.flat(frame, size) for frame in self._decode(frames))
 
-    def read_deep(self, frames: range) -> Iterator[NDArray[np.uint16]]:
-        converter = Converter(self._index.geometry, self.colour, self.size)
-        return map(converter.deep, self._decode(frames))
+    def read_whole(self, frames: range, *, deep: bool = False) -> Iterator[AnyPicture]:
+        converter = Converter(self._index.geometry, self.colour)
+        return (converter.whole(frame, deep=deep) for frame in self._decode(frames))
 
     def close(self) -> None:
         with self._lock:
@@ -61,7 +60,7 @@ class FileSource(Source):
         with self._lock:
             usable = [each for each in self._parked if keyframe <= each.position <= frame]
             if not usable:
-                return Decoder(self.files[0], self._index, keyframe)
+                return Decoder(self.files[0], self._index, frame)
             nearest = max(usable, key=lambda each: each.position)
             self._parked.remove(nearest)
             return nearest

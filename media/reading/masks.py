@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from c2f.media.errors import MediaError
-from c2f.media.reading.images import open_image
+from c2f.media.reading.images import open_image, turn_of
 
 _DARK = 32  # Above video black and JPEG's ringing; below any colour that labels an object.
 _FEW_LEVELS = 16
@@ -19,8 +19,8 @@ def read_mask(path: Path) -> NDArray[np.bool_]:
     if not path.is_file():
         raise MediaError(f"{path} is not a file. Give the mask as an image.")
     with open_image(path) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        return binarise(_levels(image), str(path))
+        turn, mask = turn_of(image), binarise(_levels(image), str(path))
+    return turn.upright(mask.astype(np.uint8)) > 0
 
 
 def binarise(levels: NDArray[Any], name: str) -> NDArray[np.bool_]:

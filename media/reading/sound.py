@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 RATE = 48_000
 _SLACK = RATE // 100  # Timestamps are rounded; following them more closely would click.
 _LEAD_IN = 1.0  # seconds, for the decoder to settle
+_LOOSEST_INTERLEAVING = 3.0  # The most seconds by which a cut differs between sound and picture.
 _LAYOUTS = {1: "mono", 6: "5.1"}
 _NO_CLIPPING = {"rematrix_maxval": "1"}  # Otherwise a downmix adds its channels at full level.
 
@@ -37,6 +38,8 @@ class Sound:
     layout: str
     start: float
     """In seconds on the file's clock."""
+    clock_jumps: tuple[float, ...]
+    """The forward jumps of that clock that the pictures leave out, in seconds."""
     language: str | None
     is_default: bool
     """Whether players should choose this track."""
@@ -73,8 +76,15 @@ class Sound:
                 for block in resampler.resample(frame):
                     yield block.time or 0, np.asarray(block.to_ndarray(), np.float32)
 
+    def _jump(self, gap: float) -> float:
+        """How much of a gap between two packets is only a jump of the clock, in seconds."""
+        if gap < -_LEAD_IN / 4:
+            return gap
+        alike = [jump for jump in self.clock_jumps if abs(jump - gap) < _LOOSEST_INTERLEAVING]
+        return min(alike, key=lambda jump: abs(jump - gap), default=0)
+
     def _decode(self, container: InputContainer) -> Iterator[av.AudioFrame]:
-        """Frames on a clock that runs on where the file's restarts, as the video's does."""
+        """Frames on a clock that runs on where the file's jumps, as the video's does."""
         track = container.streams[self.track]
         assert isinstance(track, AudioStream)
         tick = float(track.time_base)
@@ -84,8 +94,9 @@ class Sound:
                 pts = (expected or 0) if packet.pts is None else packet.pts + shift
                 # What an edit list hides only settles the decoder, and is not on the clock.
                 if not packet.is_discard:
-                    if expected is not None and (expected - pts) * tick > _LEAD_IN / 4:
-                        shift, pts = shift + expected - pts, expected
+                    if expected is not None:
+                        jump = round(self._jump((pts - expected) * tick) / tick)
+                        shift, pts = shift - jump, pts - jump
                     expected = pts + (packet.duration or 0)
                 packet.pts = packet.dts = pts
                 if (pts + (packet.duration or 0)) * tick < self.start - _LEAD_IN:
@@ -114,6 +125,7 @@ def sounds_of(video: Video, only: int | None = None) -> list[Sound]:
                 track=track.index,
                 layout=_LAYOUTS.get(track.cctx.channels, "stereo"),
                 start=start,
+                clock_jumps=video.source.clock_jumps,
                 language=track.language,
                 is_default=track is main,
             )

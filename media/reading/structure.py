@@ -1,7 +1,7 @@
 """Find where a file's structure breaks. Demuxers stop early or skip ahead without a word."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -111,10 +111,30 @@ def _gif(file: BinaryIO, size: int) -> int | None:
     return None if kind == b";" else min(file.tell(), size)
 
 
+def _png(file: BinaryIO, size: int) -> int | None:
+    """Walk the chunks up to the last."""
+    return None if b"IEND" in png_chunks(file) else size
+
+
+def png_chunks(file: BinaryIO) -> Iterator[bytes]:
+    """The name of each chunk."""
+    file.seek(8)
+    while len(head := file.read(8)) == 8:
+        yield head[4:]
+        file.seek(int.from_bytes(head[:4]) + 4, os.SEEK_CUR)
+
+
+def _webp(file: BinaryIO, size: int) -> int | None:
+    """The header states the length."""
+    return size if int.from_bytes(file.read(8)[4:], "little") + 8 > size else None
+
+
 _WALKS: dict[str, Callable[[BinaryIO, int], int | None]] = {
     "mov": _quicktime,
     "matroska": _matroska,
     "avi": _avi,
     "mpegts": _transport_stream,
     "gif": _gif,
+    "apng": _png,
+    "webp_anim": _webp,
 }

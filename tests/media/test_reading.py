@@ -16,6 +16,7 @@ H264 = "-c:v libx264 -pix_fmt yuv420p -crf 10 -g 5 -bf 2"
 HEVC = "-c:v libx265 -x265-params log-level=none:keyint=5:min-keyint=5:pools=none"
 SOUND = "-f lavfi -t 0.6 -i sine"
 UNEVEN = "-vf settb=1/1000,setpts=N*40+N*N*3 -fps_mode passthrough -enc_time_base 1:1000"
+DEINTERLACE = "bwdif=mode=send_frame:deint=interlaced,"
 
 KINDS = {
     "plain.mp4": H264,
@@ -41,6 +42,7 @@ KINDS = {
     "interlaced.MTS": f"{H264} -flags +ildct+ilme -f mpegts",
     "mpeg2.mpg": "-c:v mpeg2video -q:v 2 -bf 2 -g 5",
     "animation.gif": "",
+    "animation.png": "-f apng",
 }
 
 
@@ -53,7 +55,7 @@ def test_each_kind_reads_as_ffmpeg_shows_it(tmp_path, name):
     path = encode(tmp_path / name, scene(), KINDS[name])
     with open_video(path) as video:
         pictures = read_all(video)
-        assert difference(pictures, decode(path)) < 2
+        assert difference(pictures, decode(path, filters=DEINTERLACE * ("interlaced" in name))) < 2
         for frame in reversed(video.frames):
             assert np.array_equal(next(video.read(range(frame, frame + 1))), pictures[frame])
         expected = frame_times(path) if "variable" in name else np.arange(12) / 25
@@ -136,6 +138,8 @@ def test_threads_read_side_by_side(tmp_path):
         ("a.avi", "-c:v mpeg4 -q:v 2"),
         ("a.ts", H264),
         ("a.gif", ""),
+        ("a.png", "-f apng"),
+        ("a.webp", "-lossless 1"),
     ],
 )
 def test_a_truncated_file_names_its_good_part(tmp_path, name, options):

@@ -3,7 +3,7 @@ import struct
 import numpy as np
 import pytest
 from oracle import ffmpeg, needs_ffmpeg, probe
-from staged import film, stage
+from staged import film, stage, true_mask
 
 from c2f.media.errors import MediaError
 from c2f.render.compose import compose
@@ -92,3 +92,15 @@ def test_an_edit_list_cuts_sound_and_pictures_alike(tmp_path, resume):
     heard = samples(tmp_path / "a.mov")
     assert len(heard) / 48000 == pytest.approx(0.4)
     assert np.argmax(abs(heard) > 0.1) / 48000 == pytest.approx(0.82 - resume, abs=0.022)
+
+
+def test_sound_follows_the_pictures_across_a_jump_of_the_clock(tmp_path):
+    beep = "-f lavfi -i aevalsrc=sin(6000*t)*gte(t\\,0.4)/2:d=0.8:s=48000"
+    parts = (film(tmp_path / "a.ts", f"-output_ts_offset {at}", inputs=beep) for at in (1, 600))
+    (tmp_path / "in.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    result = stage(tmp_path / "in.ts", start=19)
+    result.mask = lambda frame: true_mask(frame % 20)
+    export(result, tmp_path / "a.mov")
+    heard = samples(tmp_path / "a.mov")
+    assert len(heard) / 48000 == pytest.approx(0.84)
+    assert np.argmax(abs(heard[4800:]) > 0.1) / 48000 == pytest.approx(0.34, abs=0.003)
