@@ -4,6 +4,11 @@ from .corrections.editing import undo as undo
 from .errors import BAD_INPUT as BAD_INPUT
 from .inspection.examining import inspect as inspect
 from .inspection.pictures import picture as picture
+from .objects.choosing import choose as choose
+from .objects.listing import Object as Object
+from .objects.picking import pick as pick
+from .objects.picking import preview_pick as preview_pick
+from .objects.picking import undo_pick as undo_pick
 from .render.compose import compose as compose
 from .render.compose import composite_frame as composite_frame
 from .render.export import cutout_frame as cutout_frame

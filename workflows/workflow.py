@@ -107,6 +107,13 @@ class Workflow:
         sources = self.stage(name).sources(self.stages).values()
         return tuple(dict.fromkeys(source for source, _ in sources))
 
+    def reads(self, name: str, source: str) -> bool:
+        """Whether a stage is `source`, or is computed from it in any number of steps."""
+        upstream = {name}
+        for other in reversed(list(self.stages)):
+            upstream.update(self.inputs(other) if other in upstream else ())
+        return source in upstream
+
     def values(self) -> dict[str, Any]:
         """Every parameter by its full name."""
         stages = self.stages.items()

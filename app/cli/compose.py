@@ -32,6 +32,7 @@ def compose(
     background_size: Size = 1,
     background_opacity: Opacity = 1,
     background_position: Position = "0,0",
+    objects: rendering.ObjectOption = None,
     grow: rendering.GrowOption = 0,
     feather: rendering.FeatherOption = 0,
     frame: rendering.FrameOption = None,
@@ -62,6 +63,7 @@ def compose(
     background_path(background)
     Output(to, library.FORMATS, frame, fps, overwrite, sound_track=sound_track).check()
     result = rendering.load_range(video, out, cache, start, end, fps)
+    result = rendering.narrowed(result, objects)
     with rendering.writing(to) as show:
         library.compose(
             result,

@@ -1,6 +1,5 @@
 """`c2f correct`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +7,6 @@ import typer
 
 from c2f.cli import options
 from c2f.cli.display import console, stage_bars
-
-_POINT = re.compile(r"\(?\s*(-?\d{1,9}(?:\.\d*)?)\s*,\s*(-?\d{1,9}(?:\.\d*)?)\s*\)?")
 
 
 def correct(
@@ -53,8 +50,8 @@ def correct(
             result = correcting.correct(
                 video,
                 frame,
-                keep=[_point("--keep", text) for text in keep or ()],
-                drop=[_point("--drop", text) for text in drop or ()],
+                keep=[options.parse_pixels("--keep", text) for text in keep or ()],
+                drop=[options.parse_pixels("--drop", text) for text in drop or ()],
                 radius=radius,
                 mask=mask,
                 out=out,
@@ -78,11 +75,3 @@ def _list(video: Path, out: Path | None, cache: Path | None) -> None:
     for number, correction in enumerate(job.corrections, 1):
         note = "" if correction.frame in job.video.frames else " (outside the last run's range)"
         print(f"{number}  frame {correction.frame}  {describe(correction)}{note}")
-
-
-def _point(option: str, text: str) -> tuple[float, float]:
-    from c2f.errors import InputError
-
-    if not (match := _POINT.fullmatch(text.strip())):
-        raise InputError(f"Cannot read {option} {text!r}. Give x,y in pixels, such as 640,360.")
-    return float(match[1]), float(match[2])

@@ -15,6 +15,7 @@ def export(
     ],
     matte: Annotated[bool, typer.Option("--matte", help="Write the alpha alone, as grey.")] = False,
     invert: Annotated[bool, typer.Option("--invert", help="Keep the background instead.")] = False,
+    objects: rendering.ObjectOption = None,
     grow: rendering.GrowOption = 0,
     feather: rendering.FeatherOption = 0,
     frame: rendering.FrameOption = None,
@@ -37,6 +38,7 @@ def export(
         to, library.formats_for(settings), frame, fps, overwrite, sound_track=sound_track
     ).check()
     result = rendering.load_range(video, out, cache, start, end, fps)
+    result = rendering.narrowed(result, objects)
     with rendering.writing(to) as show:
         library.export(
             result,

@@ -19,6 +19,8 @@ from c2f.cli.eval import evaluate
 from c2f.cli.export import export
 from c2f.cli.failure import complain
 from c2f.cli.inspect import inspect
+from c2f.cli.objects import objects
+from c2f.cli.pick import pick
 from c2f.cli.repeats import refuse_repeats
 from c2f.cli.run import run
 from c2f.cli.show import show
@@ -42,6 +44,8 @@ app.add_typer(cache_app, name="cache")
 app.command()(inspect)
 app.command()(export)
 app.command()(compose)
+app.command()(objects)
+app.command()(pick)
 app.command()(correct)
 app.command()(view)
 app.command("eval")(evaluate)

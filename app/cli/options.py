@@ -1,6 +1,7 @@
 """Options that several verbs share."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 _WORKFLOWS = "default, paper, best or a TOML file."
+_PIXEL = re.compile(r"-?\d{1,9}(\.\d*)?")
 
 
 def complete_stage(incomplete: str) -> list[str]:
@@ -85,6 +87,19 @@ def parse_settings(assignments: list[str] | None) -> dict[str, object]:
             with suppress(ValueError):
                 settings[name] = json.loads(value)
     return settings
+
+
+def parse_pixels(option: str, text: str, form: str = "x,y") -> list[float]:
+    """As many numbers as `form` has names, between commas and perhaps in brackets."""
+    from c2f.errors import InputError
+
+    parts, count = text.strip().removeprefix("(").removesuffix(")").split(","), form.count(",") + 1
+    if len(parts) != count or not all(_PIXEL.fullmatch(part.strip()) for part in parts):
+        example = ",".join(["640", "360", "900", "500"][:count])
+        raise InputError(
+            f"Cannot read {option} {text!r}. Give {form} in pixels, such as {example}."
+        )
+    return [float(part) for part in parts]
 
 
 def shortened(path: Path) -> Path:

@@ -31,6 +31,15 @@ SoundTrackOption = Annotated[
     int | None,
     typer.Option(metavar="N", help="Keep only this sound track, from 1.", show_default="all"),
 ]
+ObjectOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--object",
+        metavar="ID|NAME",
+        help="Take only this object. Repeatable.",
+        show_default="all that are kept",
+    ),
+]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
 
 
@@ -74,6 +83,18 @@ def load_range(
     if end and min(timeline.locate(end, "--end"), len(timeline) - 1) > last:
         raise InputError(f"The last run ends at frame {last}. Use `c2f graph run` to go further.")
     return replace(result, video=result.video.part(start, end))
+
+
+def narrowed(result: Result, objects: list[str] | None) -> Result:
+    """The result with only the objects that `--object` names, if it names any."""
+    if not objects:
+        return result
+    from c2f.objects.choosing import with_objects
+    from c2f.runs.runner import Runner
+
+    with stage_bars() as show:
+        _, only = with_objects(result, lambda run: run.only(*objects), Runner(on_progress=show))
+    return replace(only, video=result.video)
 
 
 @contextmanager

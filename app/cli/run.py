@@ -113,6 +113,7 @@ def _summarise_counts(job: Job, report: Report, seconds: float | None) -> None:
 
 
 def _summarise_result(result: Result) -> None:
+    from c2f.objects.remarks import remarks
     from c2f.pipeline.storage.store import folder_size
     from c2f.results.names import MASKS, PREVIEW
 
@@ -123,9 +124,9 @@ def _summarise_result(result: Result) -> None:
         )
     else:
         console.print(f"Masks: {folder / MASKS}  Preview: {folder / PREVIEW}")
-        if not result.area.any():
-            console.print("Nothing moved against the background, so every mask is empty.")
-        elif stretches := result.doubtful():
+        for remark in remarks(result):
+            console.print(remark)
+        if result.area.any() and (stretches := result.doubtful()):
             shown = [f"{s[0]}-{s[-1]}" if len(s) > 1 else f"{s[0]}" for s in stretches]
             more = len(shown) - STRETCHES_SHOWN
             listed = ", ".join(shown[:STRETCHES_SHOWN]) + f" and {more} more" * (more > 0)

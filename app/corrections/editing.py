@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c2f.corrections.adopting import within
-from c2f.corrections.file import check, editing
+from c2f.corrections.checks import check
+from c2f.corrections.file import editing
 from c2f.errors import InputError
 from c2f.media.reading.masks import binarise, read_mask
 from c2f.results.result import Result

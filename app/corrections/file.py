@@ -1,15 +1,19 @@
-"""The corrections file of a result folder."""
+"""The corrections file of a result folder, which also holds the picks, choices and names."""
 
+import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import ClassVar
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from c2f.corrections.adopting import Edits, find_edits
+from c2f.corrections.checks import check, check_step
 from c2f.errors import InputError
 from c2f.media.video import Video
+from c2f.objects.history import Step
 from c2f.pipeline.storage.files import write_atomically
 from c2f.results.folder import ResultFolder
 from c2f.results.names import CORRECTIONS
@@ -23,8 +27,13 @@ log = logging.getLogger(__name__)
 class Corrections(Versioned):
     model_config = ConfigDict(extra="forbid")  # Saving would lose what a misspelt key holds.
 
+    NEWEST: ClassVar[int] = 2
+    """Format 2 adds `objects`. A file without any stays in format 1."""
+
     videos: dict[str, list[Correction]]
     """By the digest of the video's content: those made for other content stay, unused."""
+    objects: dict[str, list[Step]] = Field(default_factory=dict)
+    """Likewise."""
 
     def adopt(self, edits: Edits) -> list[Correction]:
         """Add the corrections of edited masks, and return those that were not here already."""
@@ -35,36 +44,55 @@ class Corrections(Versioned):
         return new
 
 
-def saved(folder: ResultFolder, video: Video, digest: str) -> tuple[Correction, ...]:
-    """The corrections that were made for this content, oldest first.
+def saved(
+    folder: ResultFolder, video: Video, digest: str
+) -> tuple[tuple[Correction, ...], tuple[Step, ...]]:
+    """The corrections and the steps that were made for this content, oldest first.
 
     Masks that the user has edited come last. They enter the file at the next `editing`.
     """
     edits, document = find_edits(folder), _read(folder)
     document.adopt(edits)
-    corrections = document.videos.pop(digest, [])
-    if aside := sum(map(len, document.videos.values())):
+    _check_all(folder, document, video, digest)
+    corrections, steps = document.videos.pop(digest, []), document.objects.pop(digest, [])
+    if aside := sum(map(len, document.videos.values())) + sum(map(len, document.objects.values())):
         log.warning("%s: set aside %d made when the video had other content.", CORRECTIONS, aside)
-    _check_all(folder, corrections, video)
-    return tuple(corrections)
+    return tuple(corrections), tuple(steps)
 
 
 def are_applied(folder: ResultFolder, record: Record) -> bool:
     """Whether a run's masks reflect the corrections file as it is now."""
-    return record.reflects(_read(folder).videos.get(record.video.digest, ()))
+    document, digest = _read(folder), record.video.digest
+    return record.reflects(document.videos.get(digest, ()), document.objects.get(digest, ()))
 
 
 @contextmanager
 def editing(folder: ResultFolder, video: Video, digest: str) -> Iterator[list[Correction]]:
     """Yield a video's corrections, oldest first, and save the list as the block leaves it."""
+    with editing_all(folder, video, digest) as (corrections, _):
+        yield corrections
+
+
+@contextmanager
+def editing_steps(folder: ResultFolder, video: Video, digest: str) -> Iterator[list[Step]]:
+    """The same for its picks, choices and names."""
+    with editing_all(folder, video, digest) as (_, steps):
+        yield steps
+
+
+@contextmanager
+def editing_all(
+    folder: ResultFolder, video: Video, digest: str
+) -> Iterator[tuple[list[Correction], list[Step]]]:
     folder.claim()
     with folder.corrections_lock():
         edits, document = find_edits(folder), _read(folder)
         corrections = document.videos.setdefault(digest, [])
-        _check_all(folder, corrections, video)
+        steps = document.objects.setdefault(digest, [])
+        _check_all(folder, document, video, digest)
         before = document.model_dump()
         adopted = document.adopt(edits)
-        yield corrections
+        yield corrections, steps
         if document.model_dump() != before:
             _write(folder, document)
         if edits.checksums:
@@ -74,41 +102,30 @@ def editing(folder: ResultFolder, video: Video, digest: str) -> Iterator[list[Co
         log.info("Saved the edited mask of frame %d%s in %s.", adopted[0].frame, more, CORRECTIONS)
 
 
-def check(correction: Correction, video: Video) -> None:
-    """Refuse a correction that does not fit the source. It may lie outside the video's range."""
-    (width, height), frame, count = video.size, correction.frame, len(video.source.timeline)
-    if frame >= count and not video.source.truncated:
-        raise InputError(f"There is no frame {frame}. Choose from 0 to {count - 1}.")
-    if correction.first > frame or (correction.last is not None and correction.last < frame):
-        raise InputError(f"Frame {frame} is not between first and last. Widen them.")
-    if not (correction.strokes or correction.mask):
-        raise InputError("There is nothing to keep or drop. Give a point, a stroke or a mask.")
-    for x, y in (point for stroke in correction.strokes for point in stroke.points):
-        if not (0 <= x < width and 0 <= y < height):
-            raise InputError(
-                f"The point {x},{y} is outside the {width}x{height} frame. "
-                f"Give x from 0 to {width - 1} and y from 0 to {height - 1}."
-            )
-    if correction.mask and sum(map(float, correction.mask.split())) != width * height:
-        raise InputError(f"The mask's runs do not add up to {width}x{height} pixels. Remove it.")
-
-
 def _read(folder: ResultFolder) -> Corrections:
     return Corrections.read(folder.path / CORRECTIONS) or Corrections(videos={})
 
 
 def _write(folder: ResultFolder, document: Corrections) -> None:
-    text = document.model_dump_json(indent=2)
-    one_point_a_line = re.sub(r"\[\s+(\d+),\s+(\d+)\s+\]", r"[\1, \2]", text)
+    content = document.model_dump(exclude={"objects"}) | {"format": 1}
+    if steps := {digest: own for digest, own in document.objects.items() if own}:
+        sparse = {d: [s.model_dump(exclude_defaults=True) for s in steps[d]] for d in steps}
+        content |= {"format": document.NEWEST, "objects": sparse}
+    text = json.dumps(content, indent=2, ensure_ascii=False)
+    one_point_a_line = re.sub(r"\[\n[\d,\s]+\]", lambda found: str(json.loads(found[0])), text)
     # The file may be a link, and stays one.
     write_atomically((folder.path / CORRECTIONS).resolve(), f"{one_point_a_line}\n".encode())
 
 
-def _check_all(folder: ResultFolder, corrections: list[Correction], video: Video) -> None:
-    for number, correction in enumerate(corrections, 1):
-        try:
-            check(correction, video)
-        except InputError as error:
-            raise InputError(
-                f"{folder.path / CORRECTIONS}, correction {number}: {error}"
-            ) from error
+def _check_all(folder: ResultFolder, document: Corrections, video: Video, digest: str) -> None:
+    def each[T](noun: str, entries: Iterable[T], check_one: Callable[[T, Video], None]) -> None:
+        for number, entry in enumerate(entries, 1):
+            try:
+                check_one(entry, video)
+            except InputError as error:
+                raise InputError(
+                    f"{folder.path / CORRECTIONS}, {noun} {number}: {error}"
+                ) from error
+
+    each("correction", document.videos.get(digest, ()), check)
+    each("step", document.objects.get(digest, ()), check_step)

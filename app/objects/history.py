@@ -1,6 +1,6 @@
 """What the user has decided about a video's objects, step by step, and what of it still holds."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,6 +24,15 @@ class Step(Parameters):
     choices: tuple[Choice, ...] = ()
     names: tuple[Name, ...] = ()
 
+    def without(self, picks: Collection[Reference]) -> Step:
+        """The step without these picks, and without what it says about them."""
+        return Step(
+            replaces=self.replaces,
+            picks=tuple(each for each in self.picks if reference_to(each) not in picks),
+            choices=tuple(each for each in self.choices if each.of not in picks),
+            names=tuple(each for each in self.names if each.of not in picks),
+        )
+
 
 @dataclass(frozen=True)
 class Decisions:
@@ -38,12 +47,8 @@ class Decisions:
         """A pick that is replaced takes its choices and names with it."""
         now = cls()
         for step in steps:
-            gone = step.replaces
-            now = cls(
-                (*(each for each in now.picks if reference_to(each) not in gone), *step.picks),
-                (*(each for each in now.choices if each.of not in gone), *step.choices),
-                (*(each for each in now.names if each.of not in gone), *step.names),
-            )
+            old = Step(picks=now.picks, choices=now.choices, names=now.names).without(step.replaces)
+            now = cls(old.picks + step.picks, old.choices + step.choices, old.names + step.names)
         return now
 
 

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-MASKS, PREVIEW, CONFIDENCE = "masks", "preview.mp4", "confidence.csv"
+MASKS, LABELS = "masks", "labels"
+PREVIEW, CONFIDENCE = "preview.mp4", "confidence.csv"
 SETTINGS, PREVIOUS_SETTINGS = "settings.toml", "settings.previous.toml"
 RECORD = "run.json"
 PARTIAL_RECORD, PARTIAL_SETTINGS = "partial.json", "partial.toml"
@@ -13,7 +14,7 @@ CACHE = "cache.zarr"
 WORK = ".c2f"
 CHECKSUMS = f"{WORK}/checksums.json"
 
-SEQUENCES = (MASKS,)
+SEQUENCES = (MASKS, LABELS)
 """The folders that hold a PNG for each frame."""
 PUBLISHED = (*SEQUENCES, PREVIEW, CONFIDENCE, SETTINGS, RECORD)
 """What each run replaces."""

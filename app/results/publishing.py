@@ -4,14 +4,16 @@ import json
 import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import cv2
 import tomli_w
 
-from c2f.corrections.file import editing
+from c2f.corrections.file import editing_all
 from c2f.inspection.drawing import overlay
+from c2f.media.writing.labels import encode_labels
 from c2f.pipeline.plan import Plan
 from c2f.pipeline.storage.files import write_atomically
 from c2f.results import names, table
@@ -20,7 +22,6 @@ from c2f.results.record import Record, differences
 from c2f.results.swap import is_unfinished
 from c2f.runs.job import Job, check_same_video
 from c2f.stages.contract.products import MAIN
-from c2f.stages.contract.strokes import Correction
 from c2f.stages.contract.types import Bytes
 
 log = logging.getLogger(__name__)
@@ -29,8 +30,9 @@ log = logging.getLogger(__name__)
 class CorrectionsChanged(Exception):
     """The user's corrections are no longer those that the masks were computed with."""
 
-    def __init__(self, corrections: tuple[Correction, ...]) -> None:
-        self.corrections = corrections
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        """With the present corrections, picks and choices."""
 
 
 def publish(job: Job, plan: Plan, workers: int) -> None:
@@ -56,7 +58,8 @@ def publish(job: Job, plan: Plan, workers: int) -> None:
             # Put back, so that tuned values survive as the previous settings.
             restored = tomli_w.dumps(last.all_settings()).encode()
             write_atomically(folder.path / names.SETTINGS, restored)
-        if plan.steps["masks"].missing or not (last and _holds_the_same(job, last, settings)):
+        is_new = any(plan.steps[name].missing for name in names.SEQUENCES)
+        if is_new or not (last and _holds_the_same(job, last, settings)):
             with folder.replacing() as draft:
                 _write_products(job, plan, workers, draft)
                 written = checksums_of(draft, _products(job))
@@ -74,10 +77,10 @@ def publish(job: Job, plan: Plan, workers: int) -> None:
 
 def _check_corrections(job: Job) -> None:
     """Save any edited masks as corrections, and make sure that the job has all of them."""
-    with editing(job.folder, job.video, job.footage.digest) as corrections:
+    with editing_all(job.folder, job.video, job.footage.digest) as (corrections, steps):
         pass
-    if tuple(corrections) != job.corrections:
-        raise CorrectionsChanged(tuple(corrections))
+    if (tuple(corrections), tuple(steps)) != (job.corrections, job.steps):
+        raise CorrectionsChanged(replace(job, corrections=tuple(corrections), steps=tuple(steps)))
 
 
 def _products(job: Job) -> list[str]:
@@ -89,10 +92,11 @@ def _products(job: Job) -> list[str]:
 def _holds_the_same(job: Job, last: Record, settings: bytes) -> bool:
     """Whether the folder's files are this job's, with none lost, added or changed since."""
     path, products = job.folder.path, _products(job)
+    keys = {name: stage.key for name, stage in last.stages.items()}
     written = Checksums.read(path, job.graph.keys["masks"]).written
     return (
         not is_unfinished(path)
-        and all(last.stages[name].key == job.graph.keys[name] for name in ("frames", "masks"))
+        and all(keys.get(name) == job.graph.keys[name] for name in ("frames", *names.SEQUENCES))
         and (path / names.SETTINGS).read_bytes() == settings
         and written.keys() == {*products}
         and written == checksums_of(path, {*products, *names.frame_files(path)})
@@ -135,6 +139,9 @@ def _write_masks(job: Job, plan: Plan, clip: int, draft: Path) -> list[str]:
         file = draft / names.frame_file(names.MASKS, frame)
         file.write_bytes(cv2.imencode(".png", mask)[1].data)
         rows.append(table.row_of(frame, time, mask, confidence))
+    del masks  # So that only one clip of the displayed size is held at a time.
+    for frame, ids in zip(frames, plan.steps["labels"].entry.read(MAIN, clip), strict=True):
+        (draft / names.frame_file(names.LABELS, frame)).write_bytes(encode_labels(ids))
     return rows
 
 

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from c2f.objects.history import Name, Step
 from c2f.pipeline.clips import Clips
 from c2f.pipeline.graph import Per
 from c2f.pipeline.identity.digests import digest
 from c2f.pipeline.storage.store import Entry
 from c2f.results.versioned import Versioned
+from c2f.stages.contract.objects import Reference
 from c2f.stages.contract.products import MAIN
 from c2f.stages.contract.strokes import Correction
 from c2f.workflows.binding.recipe import Recipe
@@ -56,6 +58,10 @@ class Record(Versioned):
     """How many lie on the run's frames."""
     corrections_digest: str | None = None
     """Of those. None in older records."""
+    picks: tuple[Reference, ...] = ()
+    names: tuple[Name, ...] = ()
+    steps_digest: str = digest([])
+    """Of the user's picks, choices and names."""
     settings: dict[str, Any] | None = None
     """The content of the run's settings file. None in older records."""
     stages: dict[str, StageRecord]
@@ -80,8 +86,10 @@ class Record(Versioned):
         rows = np.flatnonzero(shots == shots[self.frames.index(frame)])
         return self.frames[rows[0] : rows[-1] + 1]
 
-    def reflects(self, corrections: Iterable[Correction]) -> bool:
-        """Whether the run applied exactly those of the corrections that lie on its frames."""
+    def reflects(self, corrections: Iterable[Correction], steps: Iterable[Step]) -> bool:
+        """Whether the run applied exactly these steps, and the corrections on its frames."""
+        if self.steps_digest != digest_of(steps):
+            return False
         count, found = summarise(corrections, self.frames)
         return count == self.corrections and self.corrections_digest in (None, found)
 
@@ -99,6 +107,10 @@ def summarise(corrections: Iterable[Correction], frames: range) -> tuple[int, st
     """How many of the corrections lie on these frames, and a digest of those."""
     own = [each.model_dump(exclude_defaults=True) for each in corrections if each.frame in frames]
     return len(own), digest(own)
+
+
+def digest_of(steps: Iterable[Step]) -> str:
+    return digest([step.model_dump(exclude_defaults=True) for step in steps])
 
 
 def _own_wiring(stage: StageRecord) -> dict[str, Any]:

@@ -2,24 +2,27 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from c2f.errors import InputError
 from c2f.media.errors import MediaError
 from c2f.media.reading.masks import read_mask
 from c2f.media.video import Video
+from c2f.objects.listing import Object, Selector, objects_of, select
 from c2f.pipeline.clips import Clips
 from c2f.pipeline.execution.execute import StageReport
 from c2f.pipeline.storage.store import Entry
 from c2f.results.doubts import doubtful_stretches
-from c2f.results.names import CONFIDENCE, MASKS, RECORD, frame_file
+from c2f.results.names import CONFIDENCE, LABELS, MASKS, RECORD, frame_file
 from c2f.results.record import Record, StageRecord
 from c2f.results.swap import newest
 from c2f.results.table import read_table
@@ -42,6 +45,8 @@ class Result:
     record: Record
     report: Mapping[str, StageReport] = field(default_factory=dict)
     """What each stage computed, if this call ran them."""
+    selection: tuple[Object, ...] | None = None
+    """The objects that `only` has narrowed the masks to."""
     _chunks: dict[tuple[str, str], tuple[int, NDArray[Any]]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -49,6 +54,38 @@ class Result:
 
     def mask(self, frame: int) -> Bytes:
         """255 on the subject and 0 elsewhere, at the displayed size, by source frame number."""
+        if self.selection is None:
+            return self._whole_mask(frame)
+        ids = [each.id for each in self.selection if frame in each.shot]
+        return self._whole_mask(frame) * np.isin(self.labels(frame), ids)
+
+    def labels(self, frame: int) -> Bytes:
+        """The id of the kept object at each pixel, or 0, at the displayed size."""
+        self.row(frame)
+        self.stage("labels")
+        path = self.folder / frame_file(LABELS, frame)
+        if (published := self._published(path, "labels")) is None:
+            return self.at("labels", frame).copy()
+        with suppress(OSError), Image.open(BytesIO(published)) as image:
+            if image.mode == "P" and image.size == self.video.size:
+                return np.array(image)
+        raise InputError(f"{path} is missing or damaged. Restore it with `c2f graph run`.")
+
+    @cached_property
+    def objects(self) -> tuple[Object, ...]:
+        """Every object, shot by shot, whether it is kept or not."""
+        return objects_of(self)
+
+    def only(self, *objects: Selector) -> Result:
+        """The result whose masks show only these kept objects: ids, names or "FRAME:x:y"."""
+        for selector in objects:
+            if not any(each.kept for each in select(self, selector)):
+                raise InputError(
+                    f"The object {selector!r} is not kept. Keep it with `c2f objects --also`."
+                )
+        return replace(self, selection=tuple(select(self, objects)))
+
+    def _whole_mask(self, frame: int) -> Bytes:
         self.row(frame)
         path = self.folder / frame_file(MASKS, frame)
         published = self._published(path)
@@ -152,7 +189,7 @@ class Result:
             "confidence": np.array([self.at("masks", f, "confidence") for f in frames], float),
         }
 
-    def _published(self, path: Path) -> bytes | None:
+    def _published(self, path: Path, stage: str = "masks") -> bytes | None:
         """A file of the result folder, empty if lost. None if the folder holds another run."""
         if "masks" not in self.record.stages:
             raise InputError("This run stopped before the masks. Run it without --until.")
@@ -160,7 +197,8 @@ class Result:
         with suppress(FileNotFoundError):
             content = path.read_bytes()
         present = Record.read(self.folder / RECORD)
-        is_ours = present and present.stages["masks"].key == self.record.stages["masks"].key
+        theirs = present.stages.get(stage) if present else None
+        is_ours = theirs and theirs.key == self.record.stages[stage].key
         return content if is_ours else None
 
 

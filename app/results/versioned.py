@@ -3,13 +3,11 @@
 import json
 import re
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ValidationError
 
 from c2f.errors import InputError
-
-FORMAT = 1
 
 
 class _Stated(BaseModel):
@@ -21,13 +19,16 @@ class _Stated(BaseModel):
 class Versioned(BaseModel):
     """A JSON file of the result folder."""
 
-    format: int = FORMAT
+    NEWEST: ClassVar[int] = 1
+    """The highest format that this c2f reads."""
+
+    format: int = 1
 
     @classmethod
     def read(cls, path: Path) -> Self | None:
         try:
             content = json.loads(path.read_bytes(), object_pairs_hook=_without_loss)
-            if _Stated.model_validate(content).format <= FORMAT:
+            if _Stated.model_validate(content).format <= cls.NEWEST:
                 return cls.model_validate(content)
         except FileNotFoundError, NotADirectoryError:
             return None

@@ -11,7 +11,7 @@ from typing import Any, Self, cast
 from c2f.corrections.file import saved
 from c2f.errors import BAD_INPUT, InputError
 from c2f.media.video import Video, open_video
-from c2f.objects.history import Decisions, Step
+from c2f.objects.history import Decisions, Step, reference_to
 from c2f.pipeline.errors import FileChanged
 from c2f.pipeline.execution.tasks import dask_graph
 from c2f.pipeline.graph import Graph
@@ -20,7 +20,7 @@ from c2f.pipeline.plan import Plan, make_plan
 from c2f.pipeline.storage.cache import Cache
 from c2f.results.folder import ResultFolder, default_name, refuse_media_name
 from c2f.results.names import CACHE
-from c2f.results.record import Record, StageRecord, VideoRecord, summarise
+from c2f.results.record import Record, StageRecord, VideoRecord, digest_of, summarise
 from c2f.results.result import Result
 from c2f.runs.settings import named_workflow
 from c2f.stages.contract.strokes import Correction
@@ -78,9 +78,11 @@ class Job:
             # The index and the digest may be of different files.
             raise FileChanged.of([opened.path])
         check_same_video(folder, opened.path, content.digest)
-        corrections = saved(folder, opened, content.digest)
+        corrections, steps = saved(folder, opened, content.digest)
         footage, salts = Footage(opened, content), store.salts(content.digest).as_dict()
-        return cls(footage, chosen, folder, store, corrections, {opened.files: content}, salts)
+        return cls(
+            footage, chosen, folder, store, corrections, {opened.files: content}, salts, steps
+        )
 
     @property
     def video(self) -> Video:
@@ -116,7 +118,7 @@ class Job:
             return make_plan(self.graph, self.cache.root)
         # The frames are always wanted, because `inspect` draws every stage over them.
         names = ["frames", self.workflow.stage(until or "masks").name]
-        if until == "masks" and frame is None:
+        if frame is None and self.workflow.reads(names[1], "masks"):
             names.append("labels")  # The result folder never has one without the other.
         wanted = [(name, clip) for name in names for clip in self.graph.digests[name]]
         if frame is not None:
@@ -152,6 +154,9 @@ class Job:
             clip=self.graph.clips.length,
             corrections=count,
             corrections_digest=digest,
+            picks=tuple(map(reference_to, self.decisions.picks)),
+            names=self.decisions.names,
+            steps_digest=digest_of(self.steps),
             settings=self.workflow.to_dict(),
             stages={
                 name: self._stage_record(name)

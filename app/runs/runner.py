@@ -108,7 +108,7 @@ class Runner:
         try:
             repairing(result, lambda: publish(job, plan, worker_count(self.workers)), restore)
         except CorrectionsChanged as changed:
-            return self._again(replace(job, corrections=changed.corrections), report, until)
+            return self._again(changed.job, report, until)
         except (*BAD_INPUT, DamagedClip, OSError) as error:
             return error
         finally:

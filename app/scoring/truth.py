@@ -9,15 +9,15 @@ from PIL import Image
 
 from c2f.errors import InputError
 from c2f.media.reading.images import IMAGE_SUFFIXES, open_image
+from c2f.media.reading.labels import VOID
 from c2f.media.video import open_video
+from c2f.media.writing.labels import PALETTE
 from c2f.stages.contract.types import Bools, Bytes
 
 log = logging.getLogger(__name__)
 
-VOID = 255
-"""DAVIS's index for pixels that the annotators could not assign."""
-DAVIS_PALETTE = [0, 0, 0, 128, 0, 0]
-"""How its palette begins."""
+DAVIS_PALETTE = PALETTE[:2].ravel().tolist()
+"""How DAVIS's palette begins."""
 
 
 def list_images(folder: Path) -> tuple[Path, ...]:

@@ -50,7 +50,8 @@ def _why(name: str, step: Step, now: Record, records: list[Record]) -> str:
         return "range or rate changed"
     keys = {source: stage.key for source, stage in last.stages.items()}
     upstream = [f"{s} changed" for s in new.inputs if keys.get(s) != now.stages[s].key]
-    return ", ".join([*_own_changes(old, new), *upstream]) or "corrections changed"
+    made = "corrections" if last.steps_digest == now.steps_digest else "picks or choices"
+    return ", ".join([*_own_changes(old, new), *upstream]) or f"{made} changed"
 
 
 def _own_changes(old: StageRecord, new: StageRecord) -> list[str]:

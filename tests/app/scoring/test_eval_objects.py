@@ -69,6 +69,6 @@ def test_clicks_start_at_the_deepest_point_and_spread_out():
     truth[20:40, 10:190] = True
     truth |= np.hypot(x - 100, y - 30) < 20
     first, *others = clicks_on(truth)
-    assert first == (100, 30)
+    assert first in {(99, 30), (100, 30), (101, 30)}  # These lie equally deep.
     assert all(truth[y, x] for x, y in others)
     assert min(others)[0] < 40 and max(others)[0] > 160
