@@ -2,7 +2,6 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
@@ -66,7 +65,7 @@ def draw_cutout(picture: AnyPicture, mask: Plane, settings: Cutout) -> AnyPictur
     soft = matting.feather(alpha, edge.feather)
     if picture.shape[2] == 4:
         own = (picture[..., 3] // (np.iinfo(picture.dtype).max // 255)).astype(np.uint8)
-        picture, soft = cast(AnyPicture, picture[..., :3].copy()), np.minimum(soft, own)
+        picture, soft = picture[..., :3].copy(), np.minimum(soft, own)
         # Where the source is no more opaque than the subject, it holds no background to remove.
         alpha = np.where((own > 0) & (own <= alpha), np.uint8(255), np.minimum(alpha, own))
     return soft if settings.matte else matting.cut_out(picture, alpha, soft)

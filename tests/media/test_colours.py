@@ -34,6 +34,18 @@ def test_colour_samples_lie_where_the_file_says(tmp_path, siting, column, layout
     assert middle_of_blue(first(tmp_path / "a.mp4")) == pytest.approx(column, abs=0.05)
 
 
+@pytest.mark.parametrize("siting", range(6))
+@pytest.mark.parametrize("rotation", [0, 90, 270])
+def test_8_and_16_bits_agree_on_every_place_of_colour_samples(tmp_path, siting, rotation):
+    blocks = np.random.default_rng(0).integers(80, 176, (1, 8, 8, 3), np.uint8)
+    options = f"-vf scale=16:16 -pix_fmt yuv420p -qp 0 -x264-params chromaloc={siting}"
+    source = encode(tmp_path / "a.mp4", blocks, options)
+    ffmpeg("-i", source, f"-c copy -metadata:s:v rotate={rotation}", tmp_path / "b.mp4")
+    with open_video(tmp_path / "b.mp4") as video:
+        (deep,), (plain,) = (video.source.read_whole(range(1), deep=deep) for deep in (True, False))
+    assert np.abs(deep / 257 - plain)[1:-1, 1:-1].max() < 2
+
+
 @pytest.mark.parametrize("kind", [formats.MP4, formats.WEBM], ids=["mp4", "webm"])
 def test_written_colours_stay_in_place(tmp_path, kind):
     picture = np.full((16, 48, 3), 100, np.uint8)
