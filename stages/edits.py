@@ -134,9 +134,9 @@ def edits(
         [] if carry is None else [Selection.unpack(row, size) for row in carry[0] if row[0]]
     )
     found = np.zeros(frames.shape[:3], np.int8)
-    cut = np.max([each for each in (cut, picked) if each is not None], axis=0)
+    subjects = np.any([each for each in (cut, picked) if each is not None], axis=0)
     for t in clip.indices[:: clip.step]:
-        before, is_subject = t - clip.step, cut[t] > 0
+        before, is_subject = t - clip.step, subjects[t]
         canvases = {on: Canvas(frames[t], supervoxels[t], is_subject == on) for on in (False, True)}
         if selections and shots[max(t, before)]:
             selections = []

@@ -42,7 +42,9 @@ def objects(
 
     if wrong := [text for text in rename or () if "=" not in text]:
         raise InputError(f"--rename {wrong[0]} has no new name. Write ID=NAME, such as 2=dog.")
-    names: dict[int | str, str] = dict(text.split("=", 1) for text in rename or ())
+    names: dict[int | str, str] = {
+        old: new for old, _, new in (text.partition("=") for text in rename or ())
+    }
     with stage_bars() as on_progress:
         result = choose(
             video,

@@ -41,8 +41,9 @@ def check_pick(pick: Pick, video: Video) -> None:
 def check_step(step: Step, video: Video) -> None:
     for pick in step.picks:
         check_pick(pick, video)
-    for each in (*step.choices, *step.names):
-        check_points(((x, y) for _, x, y in (each.of.places if each.of else ())), video.size)
+    references = [each.of for each in step.choices] + [each.of for each in step.names]
+    for reference in filter(None, references):
+        check_points(((x, y) for _, x, y in reference.places), video.size)
 
 
 def check_points(points: Iterable[Point], size: Size) -> None:

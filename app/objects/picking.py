@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -204,7 +205,7 @@ def _under(outline: Bools, ids: Bytes | None, listed: list[Object]) -> list[Obje
 def _fresh_id(taken: Iterable[int]) -> int:
     used = set(taken)
     after = max(used, default=0)
-    for number in *range(after + 1, LAST_ID + 1), *range(1, after):
+    for number in chain(range(after + 1, LAST_ID + 1), range(1, after)):
         if number not in used:
             return number
     raise InputError(f"All {LAST_ID} ids are in use. Run a part of the video with its own --out.")

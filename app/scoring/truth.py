@@ -46,7 +46,7 @@ def read_labels(path: Path) -> Bytes:
     """Each pixel's object, or 0 for none or void. A mask that is not indexed shows object 1."""
     with open_image(path) as image:
         if _is_indexed(image):
-            return np.minimum(np.asarray(image) * ~_void(image), VOID - 1, dtype=np.uint8)
+            return np.asarray(np.minimum(np.asarray(image) * ~_void(image), VOID - 1), np.uint8)
     return read_mask(path).view(np.uint8)
 
 

@@ -20,8 +20,9 @@ CLICKS = 3
 
 def clicks_on(truth: Bools) -> tuple[Point, ...]:
     """Clicks on an object, each where its depth times its distance from the others is greatest."""
-    depth, clicked, clicks = distance_to(~np.pad(truth, 1))[1:-1, 1:-1], np.zeros_like(truth), []
-    for _ in range(min(CLICKS, np.count_nonzero(truth))):
+    depth, clicked = distance_to(~np.pad(truth, 1))[1:-1, 1:-1], np.zeros_like(truth)
+    clicks: list[Point] = []
+    for _ in range(min(CLICKS, int(truth.sum()))):
         worth = depth * distance_to(clicked) if clicks else depth
         y, x = np.unravel_index(worth.argmax(), truth.shape)
         clicked[y, x] = True

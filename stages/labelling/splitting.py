@@ -17,7 +17,7 @@ from c2f.stages.contract.objects import LAST_FOUND, MOST_OBJECTS
 from c2f.stages.contract.types import Bools, Bytes, Floats, Size
 from c2f.stages.imaging.arrays import around, distance_to, size_of
 from c2f.stages.imaging.warping import carried
-from c2f.stages.labelling.maps import filled
+from c2f.stages.labelling.maps import divided, undivided
 from c2f.stages.labelling.things import PACKED, Thing, View
 
 CLAIM = 0.15
@@ -53,6 +53,8 @@ class Splitter:
     """Whether only specks have had that id so far, so that the next object gets it."""
     is_crowded: bool = False
     """Whether the latest frame had a new object for which there was no room."""
+    partings: list[tuple[int, int]] = field(default_factory=list)
+    """The ids of each object that fell in two on the latest frame, and of its new half."""
 
     def pack(self) -> Floats:
         rows = np.zeros((MOST_OBJECTS, PACKED), np.float32)
@@ -74,11 +76,11 @@ class Splitter:
         """Divide the next frame's mask among the objects."""
         expected = carried(self.ids, view.towards)
         _, piece, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-        sizes = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
+        sizes = np.asarray(stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0), np.int32)
         for thing in self.things:
             thing.centre = thing.centre + thing.velocity
         claims = self._claims(np.asarray(piece, np.int32), sizes, expected)
-        self.ids, self.is_crowded = np.zeros_like(expected), False
+        self.ids, self.is_crowded, self.partings = np.zeros_like(expected), False, []
         least = max(SPECK * mask.size, SMALL * sizes.max())
         for number in np.argsort(-sizes, kind="stable")[:-1].tolist():
             owners, is_large = claims.get(number, []), sizes[number] >= least
@@ -87,20 +89,22 @@ class Splitter:
             elif owners and not (is_large and (self.ids == owners[0].id).any()):
                 self.ids[piece == number] = owners[0].id
             elif is_large:
-                self.ids[piece == number] = self._owner(piece == number, view, lasts, claims)
-                if owners:
-                    self.ids[(piece == number) & (self.ids == 0)] = owners[0].id
+                known = {thing.id for thing in self.things}
+                owner = self._owner(piece == number, view, lasts, claims)
+                self.ids[piece == number] = owner or (owners[0].id if owners else 0)
+                if owners and owner and owner not in known:
+                    self.partings.append((owners[0].id, owner))
         self._learn(mask, view, [owners for owners in claims.values() if len(owners) > 1])
 
-    def everywhere(self) -> Bytes | int:
-        """For each pixel, or for all alike, the id that it gets if it is in the mask."""
+    def label(self, mask: Bytes) -> Bytes:
+        """An id for every pixel of the latest frame's mask, which may be larger than `ids`."""
         seen = [thing for thing in self.things if not thing.unseen]
         if len(seen) > 1:
-            return filled(self.ids)
+            return divided(mask, self.ids)
         if self.things:
-            return min(self.things, key=lambda thing: thing.unseen).id
+            return undivided(mask, min(self.things, key=lambda thing: thing.unseen).id)
         self.latest, self.is_lent = self._new_id(), True
-        return self.latest
+        return undivided(mask, self.latest)
 
     def _claims(
         self, piece: NDArray[np.int32], sizes: NDArray[np.int32], expected: Bytes
@@ -190,7 +194,7 @@ def _returned(piece: Bools, view: View, lost: list[Thing]) -> Thing | None:
     seen = Thing.first_seen(0, piece, view)
 
     def distance(thing: Thing) -> float:
-        return float(np.hypot(*(thing.centre - seen.centre)) / max(thing.area, seen.area) ** 0.5)
+        return float(np.hypot(*(thing.centre - seen.centre)) / max(thing.peak, seen.area) ** 0.5)
 
     alike = [each for each in lost if np.sqrt(each.colours * seen.colours).sum() > LIKENESS]
     return min((each for each in alike if distance(each) < RETURN), key=distance, default=None)

@@ -12,10 +12,12 @@ from c2f.stages.imaging.warping import length, positions
 
 LEVELS = 8
 """Each colour channel is counted in this many bins."""
-FACTS = 13
+FACTS = 14
 PACKED = FACTS + LEVELS**3
 LEARNING = 0.2
-"""The share of an object's colours that each frame replaces."""
+"""The share of an object's colours that each frame replaces, if all of it is seen."""
+FORGETTING = 0.98
+"""An object's largest area is multiplied by this in each frame."""
 INERTIA = 0.5
 """The share of an object's velocity that each frame keeps."""
 FRICTION = 0.7
@@ -57,6 +59,8 @@ class Thing:
     id: int
     area: int
     """In pixels, when it was last apart from the others, as are `spread` and `colours`."""
+    peak: int
+    """Its largest area of late. An object that leaves the frame is remembered at this size."""
     unseen: int
     """For how many frames it has been out of sight."""
     apart: int
@@ -73,19 +77,19 @@ class Thing:
     def first_seen(cls, number: int, mask: Bools, view: View) -> Self:
         area, centre, spread = _shape(mask)
         motion, colours = view.velocity(mask), view.colours(mask)
-        return cls(number, area, 0, 0, False, centre, motion, spread, colours)
+        return cls(number, area, area, 0, 0, False, centre, motion, spread, colours)
 
     def pack(self) -> Floats:
-        facts = [self.id, self.area, self.unseen, self.apart, self.is_behind]
+        facts = [self.id, self.area, self.peak, self.unseen, self.apart, self.is_behind]
         parts = facts, self.centre, self.velocity, self.spread.ravel(), self.colours
         return np.concatenate(parts, dtype=np.float32)
 
     @classmethod
     def unpack(cls, row: Floats) -> Self:
-        facts, centre, velocity, spread, colours = np.split(row, [5, 7, 9, FACTS])
-        number, area, unseen, apart, is_behind = map(int, facts)
-        shape = spread.reshape(2, 2)
-        return cls(number, area, unseen, apart, bool(is_behind), centre, velocity, shape, colours)
+        facts, centre, velocity, spread, colours = np.split(row, [6, 8, 10, FACTS])
+        number, area, peak, unseen, apart, is_behind = map(int, facts)
+        arrays = centre, velocity, spread.reshape(2, 2), colours
+        return cls(number, area, peak, unseen, apart, bool(is_behind), *arrays)
 
     def see(self, mask: Bools, view: View, is_apart: bool) -> None:
         """Learn from its pixels on a frame. Its shape and colours change only while it is apart."""
@@ -95,7 +99,9 @@ class Thing:
             self.velocity = INERTIA * self.velocity + (1 - INERTIA) * view.velocity(mask)
         if is_apart:
             self.area, self.centre, self.spread, self.apart = area, centre, spread, self.apart + 1
-            self.colours = (1 - LEARNING) * self.colours + LEARNING * view.colours(mask)
+            self.peak = max(area, int(FORGETTING * self.peak))
+            rate = LEARNING * area / self.peak
+            self.colours = (1 - rate) * self.colours + rate * view.colours(mask)
         else:
             # The middle of what shows is the object's middle only as far as all of it shows.
             pull = np.float32(0.3 * min(area / self.area, self.area / area) ** 2)

@@ -27,6 +27,14 @@ CROSSINGS = {
         walker((-0.15, 0.1), (0.2, 0.1), "coffee", (0.3, 0.4)),
         walker((-0.65, 0), (0.8, 0), "cat", (0.3, 0.4)),
     ),
+    "starting together": (
+        walker((-0.1, -0.2), (-0.5, 0.3), "cat"),
+        walker((0.2, -0.1), (0.8, 0.1), "rocket"),
+    ),
+    "leaving and coming back": (
+        walker((-0.5, -0.2), (-0.2, 0.2), "cat"),
+        Subject(through({0: Pose(0.5), 23: Pose(1.4), 47: Pose(0.5)}), (0.4, 0.4), "astronaut"),
+    ),
     "meeting and turning back": tuple(
         Subject(through({0: Pose(x), 24: Pose(x / 4), 47: Pose(x)}), (0.4, 0.4), photograph)
         for x, photograph in ((-0.55, "cat"), (0.55, "astronaut"))
