@@ -21,7 +21,9 @@ from c2f.stages.contract.parameters import Parameters
 from c2f.stages.contract.types import Size
 
 
-class Look(Parameters):
+class ExportChoices(Parameters):
+    """What the export panel sets. The preview and the export are both drawn from it."""
+
     edge: Edge = Edge()
     invert: bool = False
     matte: bool = False
@@ -71,15 +73,15 @@ class Backgrounds:
             self._upload, self.name, self._opened = path, name, {}
             self._stack.close()
 
-    def chosen(self, look: Look) -> Background:
-        if look.behind != "upload":
-            return look.colour if look.behind == "colour" else look.behind
+    def chosen(self, choices: ExportChoices) -> Background:
+        if choices.behind != "upload":
+            return choices.colour if choices.behind == "colour" else choices.behind
         if not self._upload:
             raise InputError("There is no background yet. Upload an image or a video.")
         return self._upload
 
-    def backdrop(self, look: Look, size: Size, seconds: float) -> Backdrop:
-        background = self.chosen(look)
+    def backdrop(self, choices: ExportChoices, size: Size, seconds: float) -> Backdrop:
+        background = self.chosen(choices)
         if not isinstance(background, Path):
             with open_background(background, size) as backdrop_at:
                 return backdrop_at(seconds)

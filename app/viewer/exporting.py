@@ -14,7 +14,7 @@ from c2f.results.folder import default_name
 from c2f.results.result import Result
 from c2f.stages.contract.parameters import Parameters
 from c2f.viewer.changes import message_for
-from c2f.viewer.export_choices import Backgrounds, Look
+from c2f.viewer.export_choices import Backgrounds, ExportChoices
 from c2f.viewer.session import Session
 from c2f.viewer.update import Cancelled
 
@@ -27,7 +27,7 @@ class Order(Parameters):
     kind: Literal["cutout", "composite"]
     format: Literal["mov", "mp4", "webm", "gif", "zip"]
     """A zip holds a sequence of PNGs."""
-    look: Look = Look()
+    choices: ExportChoices = ExportChoices()
 
 
 @dataclass
@@ -80,13 +80,13 @@ class Export:
         from c2f.render.compose import compose
         from c2f.render.export import export
 
-        look = self.order.look
+        choices = self.order.choices
         if self.order.kind == "composite":
-            compose(result, to, self.background, look.composite(), on_progress=self._on_progress)
-        elif self.order.format == "mp4" and not look.matte:
+            compose(result, to, self.background, choices.composite(), on_progress=self._on_progress)
+        elif self.order.format == "mp4" and not choices.matte:
             raise InputError("MP4 holds no alpha. Choose another format, or a composite.")
         else:
-            export(result, to, look.cutout(), on_progress=self._on_progress)
+            export(result, to, choices.cutout(), on_progress=self._on_progress)
 
     def _on_progress(self, done: int, total: int) -> None:
         if self._cancelled.is_set():
@@ -109,7 +109,7 @@ class Exports:
         with self._session.lock:
             if self.latest and self.latest.is_running:
                 raise InputError("An export is under way. Wait for it, or cancel it.")
-            behind = self._backgrounds.chosen(order.look) if order.kind == "composite" else ""
+            behind = self._backgrounds.chosen(order.choices) if order.kind == "composite" else ""
             self.latest = Export(self._session, order, behind)
             self._thread = Thread(target=self.latest.run, name="c2f-export", daemon=True)
             self._thread.start()
@@ -127,7 +127,7 @@ class Exports:
 
 
 def _vacant_path(result: Result, order: Order) -> Path:
-    kind = "matte" if order.kind == "cutout" and order.look.matte else order.kind
+    kind = "matte" if order.kind == "cutout" and order.choices.matte else order.kind
     stem = f"{Path(default_name(result.video.path)).stem}-{kind}"
     names = (f"{stem}{f'-{number}' * (number > 1)}.{order.format}" for number in count(1))
     return next(path for name in names if not (path := result.folder / EXPORTS / name).exists())

@@ -52,7 +52,7 @@ interface Setup {
   radius: number;
   workflow: string;
   stages: { name: string; controls: Record<string, Control>; reruns: string[] }[];
-  look: ExportChoices;
+  choices: ExportChoices;
   controls: Record<"edge" | "layer" | "cutout", Record<string, Control>>;
 }
 
@@ -84,7 +84,7 @@ interface Wanted {
   view: View;
   quality: Quality;
   stage?: string;
-  look?: ExportChoices;
+  choices?: ExportChoices;
 }
 
 interface Store {
@@ -105,7 +105,7 @@ interface Store {
   panel: "corrections" | "parameters" | "export";
   /** What the export panel makes. */
   kind: "cutout" | "composite";
-  look: ExportChoices;
+  choices: ExportChoices;
   error: string | null;
 }
 

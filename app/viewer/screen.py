@@ -16,7 +16,7 @@ from c2f.stages.contract.types import Bytes, Size
 from c2f.stages.imaging.arrays import size_of
 from c2f.stages.imaging.warping import resized
 from c2f.viewer.decoding import decoded
-from c2f.viewer.export_choices import Backgrounds, Look
+from c2f.viewer.export_choices import Backgrounds, ExportChoices
 from c2f.viewer.session import Session
 
 type Quality = Literal["thumbnail", "draft", "playing", "full"]
@@ -39,7 +39,7 @@ class Wanted(Parameters):
     view: Literal["overlay", "source", "mask", "cutout", "composite", "stage"]
     stage: str = ""
     quality: Quality = "full"
-    look: Look = Look()
+    choices: ExportChoices = ExportChoices()
 
 
 @dataclass(frozen=True)
@@ -90,14 +90,14 @@ class Screen:
         from c2f.render.compose import draw_composite, elapsed
         from c2f.render.export import draw_cutout
 
-        video, source, look = self.session.job.video, self.source(wanted), wanted.look
+        video, source, choices = self.session.job.video, self.source(wanted), wanted.choices
         size = size_of(source)
         scale = size[0] / video.size[0]
         if wanted.view == "composite":
-            backdrop = self.backgrounds.backdrop(look, size, elapsed(video, wanted.frame))
-            return draw_composite(source, mask, backdrop, look.composite(scale))
-        cutout = np.asarray(draw_cutout(source, mask, look.cutout(scale)), np.uint8)
-        return cutout if look.matte else _on_checks(cutout)
+            backdrop = self.backgrounds.backdrop(choices, size, elapsed(video, wanted.frame))
+            return draw_composite(source, mask, backdrop, choices.composite(scale))
+        cutout = np.asarray(draw_cutout(source, mask, choices.cutout(scale)), np.uint8)
+        return cutout if choices.matte else _on_checks(cutout)
 
 
 def encode(drawn: Bytes) -> tuple[bytes, str]:

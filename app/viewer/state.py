@@ -8,7 +8,7 @@ from c2f.corrections.editing import describe, usual_radius
 from c2f.render.settings import Cutout, Edge, Layer
 from c2f.results.doubts import doubtful_stretches
 from c2f.viewer.controls import controls, stage_controls
-from c2f.viewer.export_choices import Look
+from c2f.viewer.export_choices import ExportChoices
 from c2f.viewer.session import Session
 
 
@@ -26,7 +26,7 @@ def setup(session: Session) -> dict[str, Any]:
         "radius": usual_radius(video.size),
         "workflow": job.workflow.base,
         "stages": stage_controls(job.workflow),
-        "look": Look().model_dump(),
+        "choices": ExportChoices().model_dump(),
         "controls": {"edge": controls(Edge), "layer": controls(Layer), "cutout": controls(Cutout)},
     }
 

@@ -16,20 +16,20 @@ const REACH = { brightness: 2, size: 3 };
 let isAwaited = false;
 
 function restyle(values) {
-  change({ look: { ...store.look, ...values }, view: store.kind, error: null });
+  change({ choices: { ...store.choices, ...values }, view: store.kind, error: null });
 }
 
-/** A control for the value at a path in the look, such as `["edge", "grow"]`. */
+/** A control for the value at a path in the choices, such as `["edge", "grow"]`. */
 function field(path, spec, name = path.join(".")) {
-  const owner = (look) => path.slice(0, -1).reduce((part, key) => part[key], look);
+  const owner = (choices) => path.slice(0, -1).reduce((part, key) => part[key], choices);
   function commit(typed) {
-    const look = structuredClone(store.look);
+    const choices = structuredClone(store.choices);
     const value = spec.type === "integer" ? Math.round(typed) : typed;
-    owner(look)[path.at(-1)] = spec.type === "boolean" ? value : clamp(value, spec.minimum, spec.maximum);
-    restyle(look);
+    owner(choices)[path.at(-1)] = spec.type === "boolean" ? value : clamp(value, spec.minimum, spec.maximum);
+    restyle(choices);
   }
   const { root, show } = control(name, { reach: REACH[path.at(-1)], ...spec }, { commit, preview: commit });
-  watch(["look"], () => show(owner(store.look)[path.at(-1)]));
+  watch(["choices"], () => show(owner(store.choices)[path.at(-1)]));
   return root;
 }
 
@@ -53,7 +53,7 @@ const markBehind = buttonGroup("behind", (behind) => {
   else restyle({ behind });
 });
 
-$("#colour").value = store.look.colour;
+$("#colour").value = store.choices.colour;
 $("#colour").oninput = () => restyle({ colour: $("#colour").value });
 $("#choose").onclick = () => $("#upload").click();
 $("#upload").onchange = async () => {
@@ -66,7 +66,7 @@ $("#upload").onchange = async () => {
 
 $("#render").onclick = async () => {
   change({ error: null });
-  isAwaited = await send("export", { kind: store.kind, format: $("#format").value, look: store.look });
+  isAwaited = await send("export", { kind: store.kind, format: $("#format").value, choices: store.choices });
   showProgress();
 };
 $("#cancel").onclick = () => send("export/cancel");
@@ -88,17 +88,17 @@ function showProgress() {
 
 watch(["server"], showProgress);
 watch(["view"], () => (store.view === "cutout" || store.view === "composite") && change({ kind: store.view }));
-watch(["kind", "look", "server"], () => {
+watch(["kind", "choices", "server"], () => {
   markKind(store.kind);
-  markBehind(store.look.behind);
+  markBehind(store.choices.behind);
   for (const part of $$("[data-for]")) part.hidden = part.dataset.for !== store.kind;
-  $("#colour").hidden = store.look.behind !== "colour";
-  $("#choose").hidden = store.look.behind !== "upload";
+  $("#colour").hidden = store.choices.behind !== "colour";
+  $("#choose").hidden = store.choices.behind !== "upload";
   $("#choose").textContent = store.server.upload ?? "";
 });
 
-const formats = () => FORMATS[store.kind === "cutout" && store.look.matte ? "matte" : store.kind];
-watchFor(["kind", "look"], formats, () => {
+const formats = () => FORMATS[store.kind === "cutout" && store.choices.matte ? "matte" : store.kind];
+watchFor(["kind", "choices"], formats, () => {
   const options = Object.entries({ ...formats(), ...FOR_ALL });
   $("#format").replaceChildren(...options.map(([value, text]) => new Option(text, value)));
 });

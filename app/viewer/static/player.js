@@ -21,7 +21,7 @@ let timer;
 /** @type {(frame: number, quality: Quality) => Wanted} */
 function wanted(frame, quality) {
   const view = store.isPeeking ? "source" : store.view;
-  return { frame, quality, view, stage: store.stage, look: store.look };
+  return { frame, quality, view, stage: store.stage, choices: store.choices };
 }
 
 function show(next) {
@@ -93,9 +93,9 @@ async function play() {
 }
 
 function dependencies() {
-  const { server, frame, view, stage, look, isPeeking, isPlaying } = store;
+  const { server, frame, view, stage, choices, isPeeking, isPlaying } = store;
   const content = view === "stage" ? server.stages[stage] : server.versions[clipOf(frame)];
-  return [frame, view, stage, look, isPeeking, isPlaying, content, server.upload];
+  return [frame, view, stage, choices, isPeeking, isPlaying, content, server.upload];
 }
 
 let resting;
@@ -111,7 +111,7 @@ function rest() {
 }
 
 /** @type {(keyof Store)[]} */
-const keys = ["server", "frame", "view", "stage", "look", "isPeeking", "isPlaying"];
+const keys = ["server", "frame", "view", "stage", "choices", "isPeeking", "isPlaying"];
 watchFor(keys, dependencies, refresh);
 watch(["server"], () => store.shown?.isStandIn && refresh());
 watch(["frame", "isPlaying"], rest);

@@ -31,7 +31,7 @@ export const store = {
   showsStrokes: true,
   panel: "corrections",
   kind: "cutout",
-  look: video.look,
+  choices: video.choices,
   error: null,
 };
 

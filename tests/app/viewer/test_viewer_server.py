@@ -283,8 +283,8 @@ def test_bad_requests_get_one_line(page):
     for path, body, message in [
         ("picture", {"frame": 35, "view": "source"}, "no frame 35"),
         ("picture", {"frame": 0, "view": "stage", "stage": "nope"}, "Unknown stage"),
-        ("picture", {"frame": 0, "view": "composite", "look": {"behind": "upload"}}, "Upload"),
-        ("picture", {"frame": 0, "view": "composite", "look": {"colour": "disc.mp4"}}, "colour"),
+        ("picture", {"frame": 0, "view": "composite", "choices": {"behind": "upload"}}, "Upload"),
+        ("picture", {"frame": 0, "view": "composite", "choices": {"colour": "disc.mp4"}}, "colour"),
         ("correct", {"frame": 0, "strokes": [DOT | {"points": [[96, 0]]}]}, "outside"),
         ("correct", {"frame": 0, "strokes": []}, "nothing to keep"),
         ("undo", {"frame": 0, "index": 0}, "already gone"),
@@ -298,15 +298,21 @@ def test_bad_requests_get_one_line(page):
 
 def test_the_preview_is_the_export(finished, tmp_path):
     clip = write_video(tmp_path / "behind.mp4", frames=5, seed=2).read_bytes()
-    look = {"behind": "upload", "edge": {"grow": 2, "feather": 1}, "subject": {"position": [5, 0]}}
+    choices = {
+        "behind": "upload",
+        "edge": {"grow": 2, "feather": 1},
+        "subject": {"position": [5, 0]},
+    }
     with opened(finished) as page:
         page.post("api/background", params={"name": "../../x.mp4"}, content=clip).raise_for_status()
-        names = [page.export(kind="composite", format="zip", look=look)["name"] for _ in range(2)]
+        names = [
+            page.export(kind="composite", format="zip", choices=choices)["name"] for _ in range(2)
+        ]
         assert names == ["disc-composite.zip", "disc-composite-2.zip"]
         with zipfile.ZipFile(io.BytesIO(page.get("api/export/file").content)) as images:
             assert len(images.namelist()) == 35
             exported = np.asarray(Image.open(images.open("00007.png")))
-        assert np.array_equal(page.picture(7, "composite", look=look), exported)
+        assert np.array_equal(page.picture(7, "composite", choices=choices), exported)
     assert sorted(path.name for path in (FOLDER / "exports").iterdir()) == sorted(names)
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         "behind.mp4",
