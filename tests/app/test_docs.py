@@ -45,6 +45,13 @@ def test_commands(follow):
     assert all(Path(name).is_file() for name in ("groups.png", "flow.mp4", "dog.c2f/sweep.png"))
 
 
+def test_objects(follow):
+    follow("objects.md")
+    listed = [(each.name, each.kept) for each in c2f.load("dog.mp4").objects]
+    assert listed == [("dog", False), ("bowl", True)]
+    assert Path("dog.webm").is_file()
+
+
 def test_store(follow, capsys):
     follow("store.md")
     assert "(35, 64, 96)" in capsys.readouterr().out
