@@ -45,12 +45,14 @@ class Object:
 
 
 def shots_of(result: Result) -> list[range]:
-    return [result.record.frames[span] for span in spans(_whole(result, "shots", MAIN))]
+    return [result.record.frames[span] for span in spans(whole_array(result, "shots", MAIN))]
 
 
 def objects_of(result: Result) -> tuple[Object, ...]:
     """Shot by shot and by id, with those that are dropped or left out."""
-    areas, kinds, kept = (_whole(result, "objects", name) for name in ("areas", "kinds", "kept"))
+    areas, kinds, kept = (
+        whole_array(result, "objects", name) for name in ("areas", "kinds", "kept")
+    )
     listed = []
     for shot in shots_of(result):
         rows = slice(result.row(shot[0]), result.row(shot[-1]) + 1)
@@ -119,6 +121,7 @@ def _meant(result: Result, listed: list[Object], reference: Reference) -> list[O
     return [each for shot in {each.shot for each in found} for each in winners(shot)]
 
 
-def _whole(result: Result, stage: str, array: str) -> NDArray[Any]:
+def whole_array(result: Result, stage: str, array: str) -> NDArray[Any]:
+    """A small array of all the run's frames."""
     entry = result.entry(stage)
     return np.concatenate([entry.read(array, clip) for clip in result.clips])

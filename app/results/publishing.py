@@ -58,11 +58,11 @@ def publish(job: Job, plan: Plan, workers: int) -> None:
             # Put back, so that tuned values survive as the previous settings.
             restored = tomli_w.dumps(last.all_settings()).encode()
             write_atomically(folder.path / names.SETTINGS, restored)
-        is_new = any(plan.steps[name].missing for name in names.SEQUENCES)
-        if is_new or not (last and _holds_the_same(job, last, settings)):
+        is_new = any(plan.steps[name].missing for name in _sequences(plan))
+        if is_new or not (last and _holds_the_same(job, plan, last, settings)):
             with folder.replacing() as draft:
                 _write_products(job, plan, workers, draft)
-                written = checksums_of(draft, _products(job))
+                written = checksums_of(draft, _products(job, plan))
                 Checksums(key=job.graph.keys["masks"], written=written).write(draft)
                 (draft / names.SETTINGS).write_bytes(settings)
                 (draft / names.RECORD).write_bytes(text)
@@ -83,20 +83,25 @@ def _check_corrections(job: Job) -> None:
         raise CorrectionsChanged(replace(job, corrections=tuple(corrections), steps=tuple(steps)))
 
 
-def _products(job: Job) -> list[str]:
+def _sequences(plan: Plan) -> list[str]:
+    """A run may stop after the masks, and have no labels."""
+    return [name for name in names.SEQUENCES if name in plan.steps]
+
+
+def _products(job: Job, plan: Plan) -> list[str]:
     """The files that `_write_products` writes."""
-    frames = (names.frame_file(each, n) for each in names.SEQUENCES for n in job.video.frames)
+    frames = (names.frame_file(each, n) for each in _sequences(plan) for n in job.video.frames)
     return [*frames, names.PREVIEW, names.CONFIDENCE]
 
 
-def _holds_the_same(job: Job, last: Record, settings: bytes) -> bool:
+def _holds_the_same(job: Job, plan: Plan, last: Record, settings: bytes) -> bool:
     """Whether the folder's files are this job's, with none lost, added or changed since."""
-    path, products = job.folder.path, _products(job)
+    path, products = job.folder.path, _products(job, plan)
     keys = {name: stage.key for name, stage in last.stages.items()}
     written = Checksums.read(path, job.graph.keys["masks"]).written
     return (
         not is_unfinished(path)
-        and all(keys.get(name) == job.graph.keys[name] for name in ("frames", *names.SEQUENCES))
+        and all(keys.get(name) == job.graph.keys[name] for name in ("frames", *_sequences(plan)))
         and (path / names.SETTINGS).read_bytes() == settings
         and written.keys() == {*products}
         and written == checksums_of(path, {*products, *names.frame_files(path)})
@@ -140,8 +145,9 @@ def _write_masks(job: Job, plan: Plan, clip: int, draft: Path) -> list[str]:
         file.write_bytes(cv2.imencode(".png", mask)[1].data)
         rows.append(table.row_of(frame, time, mask, confidence))
     del masks  # So that only one clip of the displayed size is held at a time.
-    for frame, ids in zip(frames, plan.steps["labels"].entry.read(MAIN, clip), strict=True):
-        (draft / names.frame_file(names.LABELS, frame)).write_bytes(encode_labels(ids))
+    if labels := plan.steps.get("labels"):
+        for frame, ids in zip(frames, labels.entry.read(MAIN, clip), strict=True):
+            (draft / names.frame_file(names.LABELS, frame)).write_bytes(encode_labels(ids))
     return rows
 
 

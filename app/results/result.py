@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from c2f.errors import InputError
 from c2f.media.errors import MediaError
@@ -60,8 +61,6 @@ class Result:
 
     def labels(self, frame: int) -> Bytes:
         """The id of the kept object at each pixel, or 0, at the displayed size."""
-        from PIL import Image
-
         self.row(frame)
         self.stage("labels")
         path = self.folder / frame_file(LABELS, frame)

@@ -118,8 +118,10 @@ class Job:
             return make_plan(self.graph, self.cache.root)
         # The frames are always wanted, because `inspect` draws every stage over them.
         names = ["frames", self.workflow.stage(until or "masks").name]
-        if frame is None and self.workflow.reads(names[1], "masks"):
-            names.append("labels")  # The result folder never has one without the other.
+        # Masks come with labels, unless they are a user's own, which may not even need the cut.
+        is_usual = self.workflow.stages["masks"].is_built_in
+        if frame is None and is_usual and self.workflow.reads(names[1], "masks"):
+            names.append("labels")
         wanted = [(name, clip) for name in names for clip in self.graph.digests[name]]
         if frame is not None:
             clip = self.graph.clips.of(self.video.frames.index(frame))

@@ -11,6 +11,8 @@ from footage import moving_disc, snapshot, write_images
 from PIL import Image
 
 import c2f
+from c2f.objects.remarks import remarks
+from c2f.stages.contract.objects import CROWDED, FOUND
 
 OBJECTS, VIDEO = "objects --video yard.mp4 --json", "yard.mp4"
 
@@ -68,7 +70,7 @@ def test_choices_and_names_hold_when_the_ids_are_others(cli, yard):
 
 @c2f.stage("found")
 def found_in_reverse(cut):
-    """9 on the left of the frame, and 8 on the right, which is not wanted."""
+    """9 on the left of the frame, and 8 on the right."""
     ids = (cut > 0) * np.where(np.arange(cut.shape[2]) < cut.shape[2] / 2, 9, 8).astype(np.uint8)
     table = np.zeros((len(cut), 256), np.uint8)
     return {"data": ids, "kinds": table, "wanted": table == 0}
@@ -143,3 +145,15 @@ def test_objects_are_restored_when_the_cache_is_gone(cli, yard):
 def test_a_wrong_choice_is_refused_and_not_saved(cli, yard, options, message):
     assert message in cli(OBJECTS, options, status=2).err
     assert not Path("yard.c2f/corrections.json").exists()
+
+
+@c2f.stage(c2f.Product("found", {**FOUND.arrays, "crowded": CROWDED}))
+def found_in_a_crowd(cut):
+    return found_in_reverse(cut) | {"crowded": np.arange(len(cut)) == 20}
+
+
+def test_a_run_says_when_the_limit_on_objects_was_met(cli, yard):
+    assert "limit" not in cli("graph run --video yard.mp4").err
+    crowd = c2f.Workflow.load().with_stage("found", found_in_a_crowd, inputs={"cut": "grabcut"})
+    [remark] = remarks(c2f.run(VIDEO, crowd))
+    assert "limit of 16 objects at once was met on frames 0-34" in remark
