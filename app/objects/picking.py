@@ -66,6 +66,29 @@ def pick(
     """
     runner = Runner(worker_count(workers), on_progress=on_progress)
     job = last_job(video, out=out, cache=cache, workflow=workflow)
+    step = pick_step(
+        job, frame, runner, at=at, not_at=not_at, box=box, mask=mask, name=name, only=only
+    )
+    with editing_steps(job.folder, job.video, job.footage.digest) as steps:
+        steps.append(step)
+    return Picked(
+        tuple(each.id for each in step.picks), runner.run(replace(job, steps=tuple(steps)))
+    )
+
+
+def pick_step(
+    job: Job,
+    frame: int,
+    runner: Runner,
+    *,
+    at: Iterable[Numbers] = (),
+    not_at: Iterable[Numbers] = (),
+    box: Numbers | None = None,
+    mask: AnyPath | NDArray[Any] | None = None,
+    name: str | None = None,
+    only: bool = False,
+) -> Step:
+    """What `pick` would save. This computes the job's objects, and the pick on its own frame."""
     picks, has_ids = _picks(job, frame, at, not_at, box, mask)
     if name is not None and len(picks) > 1:
         raise InputError("The mask holds several objects. Name each with `c2f objects --rename`.")
@@ -73,12 +96,7 @@ def pick(
     last = job.folder.record()
     is_first = last is None or last.workflow != job.workflow.base
     step = Step(choices=dropping_all(job.decisions, unseen=is_first) if only else ())
-    with leased([job]):
-        step = _placed(job, step, picks, has_ids, name, runner)
-        with editing_steps(job.folder, job.video, job.footage.digest) as steps:
-            steps.append(step)
-        result = runner.run(replace(job, steps=tuple(steps)))
-    return Picked(tuple(each.id for each in step.picks), result)
+    return _placed(job, step, picks, has_ids, name, runner)
 
 
 def undo_pick(

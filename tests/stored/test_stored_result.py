@@ -113,3 +113,10 @@ def test_a_stored_margin_that_is_now_too_narrow_is_widened(cli):
         assert "margin must be 1 or more" in cli("graph status", ON, named).err
     result = c2f.correct("disc.mp4", 0, keep=[(60, 44)], out="result")
     assert result.stage("flow").recipe["reach"] == (1, 0)
+
+
+def test_it_gains_objects_and_keeps_its_corrections(cli):
+    assert cli("objects --rename 1=disc --json", ON).json["objects"][0]["name"] == "disc"
+    assert cli("correct --list", ON).out == LISTED
+    result = c2f.load("disc.mp4", out="result")
+    assert np.array_equal(result.labels(3) > 0, MASKS[3] > 0)
