@@ -6,13 +6,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.media.writing.labels import PALETTE
+from c2f.stages.contract.objects import IDS
 from c2f.stages.contract.types import Bools, Bytes, Floats
-from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.arrays import around, size_of
 from c2f.stages.labelling.maps import areas, deepest
 
 TINT = np.array([[0.55, 0, 0, 115], [0, 0.55, 0, 20], [0, 0, 0.55, 50]])
 WHITE, GREEN, RED = (255, 255, 255), (40, 220, 90), (240, 50, 50)
+_CYCLE = "ff2d6f 22c8f0 ffc233 a070ff 8ee03c ff8a33 4a7dff 25d6a8 ff80e0 d8d0a0"
+OBJECT_COLOURS = np.roll(np.resize(np.frombuffer(bytes.fromhex(_CYCLE), np.uint8), (IDS, 3)), 1, 0)
+"""Each id's colour on screen. Ten colours that are easy to tell apart repeat from id 1."""
 SUBPIXEL_BITS = 4
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
@@ -29,12 +32,22 @@ def overlay(picture: Bytes, mask: Bytes) -> Bytes:
     return drawn
 
 
+def tinted(picture: Bytes, ids: Bytes) -> Bytes:
+    """The picture with each object tinted and outlined in its own colour."""
+    drawn = picture.copy()
+    for number in np.flatnonzero(areas(ids)).tolist():
+        colour, own = OBJECT_COLOURS[number], (ids == number).view(np.uint8)
+        box, tint = around(own) or np.s_[:, :], np.column_stack([np.eye(3) * 0.55, colour * 0.45])
+        drawn[box] = cv2.copyTo(cv2.transform(picture[box], tint), own[box], drawn[box].copy())
+        outlines, _ = cv2.findContours(own, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(drawn, outlines, -1, (colour // 2 + 128).tolist())
+    return drawn
+
+
 def labelled(picture: Bytes, ids: Bytes, kept: Bools | None = None) -> Bytes:
     """Each object outlined and numbered, and tinted in its colour unless it is not `kept`."""
-    colours = np.minimum(PALETTE * 1.8, 255).astype(np.uint8)
-    is_tinted = ids > 0 if kept is None else (ids > 0) & kept[ids]
-    tinted = np.where(is_tinted[..., None], blend(picture, colours[ids], 0.5), picture)
-    drawn, scale = outlined(tinted, ids, WHITE, 1), max(len(picture) / 500, 0.4)
+    coloured = tinted(picture, ids if kept is None else ids * kept[ids])
+    drawn, scale = outlined(coloured, ids, WHITE, 1), max(len(picture) / 500, 0.4)
     for number in np.flatnonzero(areas(ids)).tolist():
         place = deepest(ids == number)
         cv2.putText(drawn, str(number), place, FONT, scale, WHITE, round(2 * scale), cv2.LINE_AA)
@@ -55,8 +68,12 @@ def blend(picture: Bytes, colours: Bytes, opacity: float) -> Bytes:
 def heat(picture: Bytes, levels: Bytes) -> Bytes:
     """A heat map from dark (0) to bright (255) over the faint picture, stretched to fit it."""
     fitted = cv2.resize(levels, size_of(picture), interpolation=cv2.INTER_NEAREST_EXACT)
-    colours = cv2.cvtColor(cv2.applyColorMap(fitted, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
-    return blend(picture, np.asarray(colours, np.uint8), 0.7)
+    return blend(picture, heat_colours(fitted), 0.7)
+
+
+def heat_colours(levels: Bytes) -> Bytes:
+    colours = cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)
+    return np.asarray(cv2.cvtColor(colours, cv2.COLOR_BGR2RGB), np.uint8)
 
 
 def flow_colours(vectors: Floats, fastest: float) -> Bytes:

@@ -8,25 +8,27 @@ from c2f.inspection.drawing import GREEN, RED
 from c2f.inspection.view import Painter, View
 from c2f.results.result import Result
 from c2f.stages.contract.regions import ODDS
-from c2f.stages.contract.types import Bytes, Floats
+from c2f.stages.contract.types import Bytes, Floats, Size
 from c2f.stages.imaging.arrays import size_of
-from c2f.stages.imaging.warping import NEXT, PREVIOUS, camera_field, field, length
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, camera_field, field, length, resized
 
 YELLOW, GREY = (255, 225, 40), (150, 150, 150)
 WARM = [RED, (255, 150, 0), (255, 70, 220), YELLOW, (255, 170, 170)]
 COOL = [(60, 130, 255), GREEN, (70, 230, 240), (160, 140, 255), (190, 220, 190)]
 TRIMAP_GREYS = np.array([0, 255, 128], np.uint8)
+CELL_COLOURS = np.random.default_rng(0).integers(0, 256, (251, 3), np.uint8)
 LONGEST_TRAIL = 30
 LEAST_FULL_SPEED = 2
 """Flow slower than this many pixels a frame never gets full colour, so that noise stays pale."""
 
 
-def picture(result: Result, stage: str, frame: int) -> Bytes:
+def picture(result: Result, stage: str, frame: int, screen: Size | None = None) -> Bytes:
     """RGB at the working size, or for masks and labels at the displayed size. Thread-safe.
 
+    With `screen`, pictures of fine lines are drawn at that size instead.
     Frames are quickest in order. A lost or damaged chunk raises `DamagedClip`.
     """
-    recorded, view = result.stage(stage), View(result, stage, frame)
+    recorded, view = result.stage(stage), View(result, stage, frame, screen)
     if recorded.only == []:
         return view.backdrop()
     return PAINTERS.get(recorded.product, _numbers)(view)
@@ -95,7 +97,15 @@ def _groups(view: View) -> Bytes:
 
 
 def _supervoxels(view: View) -> Bytes:
-    return drawing.outlined(view.backdrop(), view.values(), YELLOW, 0.7)
+    """The cells' borders. On a screen, each cell also has a faint colour that stays with it."""
+    if not view.screen:
+        return drawing.outlined(view.backdrop(), view.values(), YELLOW, 0.7)
+    cells, hues = (
+        cv2.resize(each, view.screen, interpolation=cv2.INTER_NEAREST_EXACT)
+        for each in (view.values(), CELL_COLOURS[view.values() % len(CELL_COLOURS)])
+    )
+    canvas = drawing.blend(resized(view.full_size(), view.screen), hues.view(np.uint8), 0.18)
+    return drawing.outlined(canvas, cells.view(np.uint16), YELLOW, 0.55)
 
 
 def _regions(view: View) -> Bytes:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from c2f.results.result import Result
 from c2f.stages.contract.products import MAIN
-from c2f.stages.contract.types import Bytes
+from c2f.stages.contract.types import Bytes, Size
 
 type Painter = Callable[[View], Bytes]
 
@@ -20,6 +20,8 @@ class View:
     result: Result
     stage: str
     frame: int
+    screen: Size | None = None
+    """The size at which the picture will be seen, if that is known."""
 
     def values(self, array: str = MAIN) -> NDArray[Any]:
         return self.result.at(self.stage, self.frame, array)
