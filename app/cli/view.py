@@ -14,6 +14,7 @@ SECONDS_TO_OPEN = 2
 
 def view(
     video: options.VideoOption,
+    workflow: options.LastWorkflowOption = None,
     out: options.OutOption = None,
     cache: options.CacheOption = None,
     workers: options.WorkersOption = None,
@@ -22,13 +23,15 @@ def view(
     ] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the default browser.")] = True,
 ) -> None:
-    """Play, correct, tune and export in a browser."""
+    """Play, choose objects, correct, tune and export in a browser."""
     import webbrowser
 
     from c2f.viewer.server import serving
     from c2f.viewer.update import warm_up
 
-    with serving(video, out=out, cache=cache, workers=workers, port=port) as viewer:
+    with serving(
+        video, out=out, cache=cache, workers=workers, workflow=workflow, port=port
+    ) as viewer:
         folder, saved = viewer.session.job.folder.path, viewer.session.masks.saved
         console.print(f"Using {folder}." if saved else f"{folder} holds no run yet; computing one.")
         console.print("Ctrl+C stops the viewer. It is at:")

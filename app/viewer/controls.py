@@ -36,7 +36,7 @@ def refuse_paths(workflow: Workflow, settings: Iterable[str]) -> None:
     for setting in settings:
         name, _, key = setting.partition(".")
         if controls(type(workflow.stage(name).params)).get(key, {}).get("readOnly"):
-            raise InputError(f"{setting} names a file. Change it with `c2f graph run --set`.")
+            raise InputError(f"{setting} names a file. Change it in settings.toml.")
 
 
 def _names_a_path(spec: object) -> bool:

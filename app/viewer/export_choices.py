@@ -4,7 +4,7 @@ import shutil
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path, PurePath
+from pathlib import Path
 from threading import Lock
 from typing import Literal
 
@@ -12,7 +12,6 @@ from pydantic import Field
 
 from c2f.errors import InputError
 from c2f.media.errors import MediaError
-from c2f.media.reading.images import IMAGE_SUFFIXES
 from c2f.render.backgrounds import Backdrop, Background, open_background
 from c2f.render.settings import Composite, Cutout, Edge, Layer
 from c2f.results.folder import ResultFolder
@@ -51,16 +50,17 @@ class Backgrounds:
     def __init__(self, folder: ResultFolder) -> None:
         self.name: str | None = None
         """What the user calls the current upload."""
+        self.count = 0
+        """How many uploads there have been. Two may have the same name."""
         self._folder = folder.path / WORK / "uploads"
         self._upload: Path | None = None
         self._opened: dict[tuple[Path, Size], Callable[[float], Backdrop]] = {}
         self._stack, self._lock = ExitStack(), Lock()
 
-    def place_for(self, name: str) -> Path:
-        """A new file to receive an upload. Of its name, only whether it is an image's counts."""
-        suffix = PurePath(name).suffix.lower()
+    def new_file(self) -> Path:
+        """A path to receive an upload."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        return self._folder / f"{uuid.uuid4().hex}{suffix if suffix in IMAGE_SUFFIXES else ''}"
+        return self._folder / uuid.uuid4().hex
 
     def accept(self, path: Path, name: str, size: Size) -> None:
         try:
@@ -71,6 +71,7 @@ class Backgrounds:
             raise InputError(str(error).replace(str(path), name)) from error
         with self._lock:
             self._upload, self.name, self._opened = path, name, {}
+            self.count += 1
             self._stack.close()
 
     def chosen(self, choices: ExportChoices) -> Background:

@@ -13,8 +13,8 @@ from c2f.render.backgrounds import Background
 from c2f.results.folder import default_name
 from c2f.results.result import Result
 from c2f.stages.contract.parameters import Parameters
-from c2f.viewer.changes import message_for
 from c2f.viewer.export_choices import Backgrounds, ExportChoices
+from c2f.viewer.messages import message_for
 from c2f.viewer.session import Session
 from c2f.viewer.update import Cancelled
 

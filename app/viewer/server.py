@@ -35,13 +35,14 @@ def serving(
     out: Path | None = None,
     cache: Path | None = None,
     workers: int | None = None,
+    workflow: str | None = None,
     port: int = 0,
 ) -> Iterator[Viewer]:
     """Serve in the background until the block ends. Port 0 is any that is free."""
     threads, token = worker_count(workers), secrets.token_urlsafe(24)
     with (
         _listen(port) as listener,
-        closing(Session(video, out, cache, threads)) as session,
+        closing(Session(video, out, cache, threads, workflow)) as session,
         closing(Backgrounds(session.job.folder)) as backgrounds,
         closing(Exports(session, backgrounds)) as exports,
     ):
@@ -55,6 +56,7 @@ def serving(
         try:
             yield Viewer(f"http://{HOST}:{listener.getsockname()[1]}/{token}/", session)
         finally:
+            session.closing.set()
             server.should_exit = server.force_exit = True
             thread.join()
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from threading import RLock
+from threading import Event, RLock
 
-from c2f.corrections.adopting import within
-from c2f.corrections.editing import added, removed, repeats_last_run
+from c2f.corrections.editing import repeats_last_run
 from c2f.corrections.file import are_applied
 from c2f.errors import InputError
 from c2f.pipeline.errors import DamagedClip
@@ -16,11 +15,15 @@ from c2f.results.names import CORRECTIONS, RECORD, SETTINGS
 from c2f.results.result import Result
 from c2f.runs.job import Job
 from c2f.runs.last import last_job, last_result
-from c2f.stages.contract.strokes import Correction
-from c2f.viewer.changes import Changes, message_for
+from c2f.viewer.changes import Changes
 from c2f.viewer.controls import refuse_paths
+from c2f.viewer.differences import changed_shares
+from c2f.viewer.history import History
 from c2f.viewer.masks import Masks
-from c2f.viewer.update import Resources, Update
+from c2f.viewer.messages import message_for
+from c2f.viewer.roster import Roster
+from c2f.viewer.update import Cancelled, Resources, Update
+from c2f.workflows.workflow import Workflow
 
 log = logging.getLogger(__name__)
 
@@ -33,47 +36,42 @@ class Session:
     """The last run or, once an update has started, the result that it is computing."""
     masks: Masks
     update: Update | None
-    undone: list[Correction]
+    history: History
+    changed: list[float] | None
+    """For each frame, the share of its subject that the last edit changed, once that is known."""
     is_outdated: bool
     """Whether the job would give other masks than those shown."""
     error: str | None
+    _complete: tuple[Result | None, list[str | None]]
+    """The last result that had all of its masks, and their versions."""
     _stamps: dict[Path, int | None]
     """When each watched file last changed, to notice another program's changes."""
 
-    def __init__(self, video: Path, out: Path | None, cache: Path | None, workers: int) -> None:
+    def __init__(
+        self, video: Path, out: Path | None, cache: Path | None, workers: int, workflow: str | None
+    ) -> None:
         self.changes, self.resources, self.lock = Changes(), Resources(workers), RLock()
         self.loads = 0
-        """How often the video and the result folder have been read."""
+        """How often the video and the result folder have been read, or the workflow switched."""
+        self.closing = Event()
         self._video, self._out, self._cache = video, out, cache
-        self._load()
+        self._left: dict[str, Workflow] = {}
+        """Each workflow as it was tuned when the user switched to another."""
+        self._load(workflow)
 
-    def correct(self, correction: Correction) -> None:
-        with self.lock:
-            self.shown.row(correction.frame)
-            # If the cuts are not computed yet, the correction may spread through the whole video.
-            with suppress(DamagedClip):
-                shot = self.shown.shot(correction.frame)
-                correction = within(shot, self.job.video.frames, correction)
-            job = added(self.job, correction)
-            self.masks.paint(job, correction.frame)
-            self._edit(job, correction.frame)
-            self.undone.clear()
+    def edited(self, job: Job, frame: int) -> None:
+        """Compute a job whose corrections, picks or choices were just saved."""
+        self._stamps |= _stamps(job.folder.path / CORRECTIONS)
+        self.start(job, frame)
 
-    def undo(self, frame: int, index: int) -> None:
-        """Delete the correction at this place in the list."""
+    def switch(self, frame: int, name: str) -> None:
+        """Go on with a built-in workflow."""
+        workflow = self._left.get(name) or Workflow.load(name)
+        _ = replace(self.job, workflow=workflow).graph  # It may download a model, or be refused.
         with self.lock:
-            if index >= len(self.job.corrections):
-                raise InputError("That correction is already gone.")
-            correction = self.job.corrections[index]
-            self._edit(removed(self.job, correction), frame)
-            self.undone.append(correction)
-
-    def redo(self, frame: int) -> None:
-        with self.lock:
-            if not self.undone:
-                raise InputError("There is nothing to redo.")
-            self._edit(added(self.job, self.undone[-1]), frame)
-            self.undone.pop()
+            self._left[self.job.workflow.base] = self.job.workflow
+            self.loads += 1
+            self.start(replace(self.job, workflow=workflow), frame)
 
     def set(self, frame: int, settings: Mapping[str, object]) -> None:
         with self.lock:
@@ -93,13 +91,11 @@ class Session:
         with self.lock:
             self.shown.row(frame)
             if job is not self.job or not self.update:
-                self.job, self.shown = job, job.result()
+                self.job, self.shown, self.changed = job, job.result(), None
             if self.update:
                 self.update.cancel()
             self.is_outdated, self.error = False, None
-            self.update = Update(
-                job, frame, self.resources, self._on_masks, self._on_saved, self.changes.announce
-            )
+            self.update = Update(job, frame, self.resources, self)
             self.update.start()
         self.changes.announce()
 
@@ -121,6 +117,15 @@ class Session:
     @property
     def is_busy(self) -> bool:
         return bool(self.update and not self.update.ended.is_set())
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the listed objects are those of the run that is shown."""
+        return bool((roster := self.masks.roster) and roster.lists(self.shown))
+
+    def stop_if_closing(self) -> None:
+        if self.closing.is_set():
+            raise Cancelled
 
     def fresh(self) -> list[bool]:
         """For each clip, whether its masks reflect the latest corrections and parameters."""
@@ -150,35 +155,55 @@ class Session:
                 self.error = message_for(error)
         self.changes.announce()
 
-    def _load(self) -> None:
-        job = last_job(self._video, out=self._out, cache=self._cache)
-        saved = last_result(self._video, out=self._out, cache=self._cache)
-        self.job, self.shown = job, saved or job.result()
-        self.masks = Masks(job, saved)
-        self.update, self.error = None, None
-        self.is_outdated = not repeats_last_run(job)
-        self.undone = []
-        self.loads += 1
-        files = (job.folder.path / name for name in (RECORD, SETTINGS, CORRECTIONS))
-        self._stamps = _stamps(self._video, *files)
-        if not saved:
-            self.start(job, job.video.frames[0])
+    def on_change(self) -> None:
+        self.changes.announce()
 
-    def _edit(self, job: Job, frame: int) -> None:
-        self._stamps |= _stamps(job.folder.path / CORRECTIONS)
-        self.start(job, frame)
-
-    def _on_masks(self, update: Update) -> None:
+    def on_masks(self, update: Update) -> None:
         with self.lock:
             if update is self.update:
                 self.masks.adopt(self.job, self.shown)
 
-    def _on_saved(self, update: Update, result: Result) -> None:
+    def on_objects(self, update: Update) -> None:
+        if update is self.update and not self.is_listed and (roster := Roster.of(self.shown)):
+            with self.lock:
+                if update is self.update:
+                    self.masks.roster = roster
+            self.changes.announce()
+
+    def on_computed(self, update: Update) -> None:
+        with self.lock:
+            update.stop_if_cancelled()
+            (old, versions), new, changed = self._complete, self.shown, None
+            now = list(self.masks.versions)
+        with suppress(DamagedClip):  # The cache may have lost the earlier masks.
+            clips = [clip for clip, version in enumerate(now) if version != versions[clip]]
+            changed = old and changed_shares(old, new, clips, update.stop_if_cancelled)
+        with self.lock:
+            update.stop_if_cancelled()
+            self._complete, self.changed = (new, now), changed
+
+    def on_saved(self, update: Update, result: Result) -> None:
         with self.lock:
             self._stamps |= _stamps(result.folder / RECORD, result.folder / SETTINGS)
             self.masks.saved = result
             if update is self.update:
                 self.masks.settle()
+
+    def _load(self, workflow: str | None = None) -> None:
+        job = last_job(self._video, out=self._out, cache=self._cache, workflow=workflow)
+        saved = last_result(self._video, out=self._out, cache=self._cache)
+        masks = Masks(job, saved)
+        if not self.loads or job.footage.digest != self.job.footage.digest:
+            self.history = History()
+        self.job, self.shown, self.masks = job, saved or job.result(), masks
+        self.update, self.error, self.changed = None, None, None
+        self._complete = saved, list(masks.versions)
+        self.is_outdated = not repeats_last_run(job)
+        self.loads += 1
+        files = (job.folder.path / name for name in (RECORD, SETTINGS, CORRECTIONS))
+        self._stamps = _stamps(self._video, *files)
+        if not saved or (workflow and self.is_outdated):
+            self.start(job, job.video.frames[0])
 
 
 def _stamps(*paths: Path) -> dict[Path, int | None]:

@@ -1,10 +1,9 @@
 """Bring the result folder up to date in the background, the frame on screen first."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Event, Lock, Semaphore, Thread
-from typing import Literal
+from typing import Literal, Protocol
 
 from c2f.pipeline.execution.execute import Progress
 from c2f.pipeline.plan import Plan
@@ -12,7 +11,7 @@ from c2f.results.result import Result
 from c2f.runs.computing import compute, leased
 from c2f.runs.job import Job
 from c2f.runs.runner import Runner
-from c2f.viewer.changes import message_for
+from c2f.viewer.messages import message_for
 
 QUIET_SECONDS = 1.5
 """Saving cannot be cancelled and would slow the next stroke, so it waits this long for one."""
@@ -43,14 +42,22 @@ class Resources:
     """At most two updates compute at once, since a cancelled one must finish its running tasks."""
 
 
+class Listener(Protocol):
+    """What an update reports to, from its own thread."""
+
+    def on_change(self) -> None: ...
+    def on_masks(self, update: Update) -> None: ...
+    def on_objects(self, update: Update) -> None: ...
+    def on_computed(self, update: Update) -> None: ...
+    def on_saved(self, update: Update, result: Result) -> None: ...
+
+
 @dataclass(eq=False)
 class Update:
     job: Job
     frame: int
     resources: Resources
-    on_masks: Callable[[Update], None]
-    on_saved: Callable[[Update, Result], None]
-    on_change: Callable[[], None]
+    listener: Listener
     status: Status = "computing"
     error: str | None = None
     left: dict[str, int] = field(default_factory=dict)
@@ -68,9 +75,10 @@ class Update:
         try:
             with leased([self.job]):
                 with self.resources.turns:
-                    self._compute(self.job.plan(frame=self.frame))
+                    self._compute(self.job.plan("labels", self.frame))
                     self._compute(self.job.plan("frames"))  # These make scrubbing quick.
                     self._compute(self.job.plan())
+                self.listener.on_computed(self)
                 self._save()
         except Cancelled:
             return
@@ -78,40 +86,43 @@ class Update:
             self.status, self.error = "failed", message_for(error)
         finally:
             self.ended.set()
-        self.on_change()
+        self.listener.on_change()
 
     def _compute(self, plan: Plan) -> None:
-        self._stop_if_cancelled()
+        self.stop_if_cancelled()
         everything = self.job.plan().steps
         self.left = dict.fromkeys(self.left, 0) | {
             name: len(step.missing) for name, step in everything.items() if step.missing
         }
 
         def on_progress(progress: Progress) -> None:
-            self._stop_if_cancelled()
+            self.stop_if_cancelled()
             name = progress.stage
             if name in self.left:
                 later = everything[name].missing - plan.steps[name].missing
                 self.left[name] = len(later) + progress.total - progress.done
             if name == "masks":
-                self.on_masks(self)
-            self.on_change()
+                self.listener.on_masks(self)
+            if name == "objects" and self.left.get(name) == 0:
+                self.listener.on_objects(self)
+            self.listener.on_change()
 
         [outcome] = compute([(self.job, plan)], self.resources.workers, on_progress=on_progress)
         if outcome.error:
             raise outcome.error
+        self.listener.on_objects(self)
 
     def _save(self) -> None:
         self.status = "saving"
-        self.on_change()
+        self.listener.on_change()
         self._cancelled.wait(QUIET_SECONDS)
         with self.resources.saved_masks:
-            self._stop_if_cancelled()
+            self.stop_if_cancelled()
             leaving_one_free = max(self.resources.workers - 1, 1)
-            runner = Runner(leaving_one_free, on_progress=lambda _: self._stop_if_cancelled())
-            self.on_saved(self, runner.run(self.job))
+            runner = Runner(leaving_one_free, on_progress=lambda _: self.stop_if_cancelled())
+            self.listener.on_saved(self, runner.run(self.job))
         self.status = "saved"
 
-    def _stop_if_cancelled(self) -> None:
+    def stop_if_cancelled(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled

@@ -20,7 +20,8 @@ export async function request(path, body) {
 /** The answer as JSON, or null if there is nothing new. */
 export async function json(path, body) {
   const response = await request(path, body);
-  return response.status === 204 ? null : response.json();
+  if (response.status === 204) return null;
+  return response.json().catch(() => Promise.reject(new Error(GONE)));
 }
 
 /**
@@ -31,4 +32,12 @@ export async function picture(wanted) {
   const response = await request("picture", wanted);
   const bitmap = await createImageBitmap(await response.blob());
   return { ...wanted, bitmap, isStandIn: response.status === 202 };
+}
+
+/** @returns {Promise<Plane | null>} A byte for each pixel, or null if the server has none yet. */
+export async function plane(path, body) {
+  const response = await request(path, body);
+  if (response.status === 204) return null;
+  const [levels, width] = [await response.bytes(), Number(response.headers.get("Width"))];
+  return { levels, width, height: levels.length / width };
 }

@@ -1,28 +1,16 @@
 // The tools, and the list of corrections.
 
-import { $, buttonGroup, clamp, element, iconButton } from "./dom.js";
-import { change, edit, seek, store, video, watch, watchFor } from "./store.js";
+import { $, buttonGroup, clamp, element, iconButton, once } from "./dom.js";
+import { edit } from "./outbox.js";
+import { change, seek, store, video, watch, watchFor } from "./store.js";
 import { isInRange, kindOf } from "./timeline.js";
 
 const WIDEST = video.radius * 10;
 
-/** Undo and redo go to the frame that they change, so that nothing happens out of sight. */
-function visit(frame) {
-  if (isInRange(frame)) seek(frame);
-  return { frame: store.frame };
-}
-
-export function undo() {
-  if (!store.server.corrections.length) return;
-  edit("undo", () => {
-    const { corrections } = store.server;
-    return { index: Math.max(corrections.length - 1, 0), ...visit(corrections.at(-1)?.frame) };
-  });
-}
-
-export function redo() {
-  if (store.server.undone.length) edit("redo", () => visit(store.server.undone.at(-1)));
-}
+/** The server keeps the history. An edit that is still on its way will be in it. */
+const can = (way) => Boolean(store.server[way] || store.outbox.length);
+export const undo = () => can("undo") && edit("undo");
+export const redo = () => can("redo") && edit("redo");
 
 export function resizeBrush(direction) {
   const step = Math.ceil(store.radius / 5) * direction;
@@ -36,9 +24,9 @@ function summary({ strokes }) {
   return `${kinds} ${strokes.some(({ points }) => points.length > 1) ? "stroke" : "point"}`;
 }
 
-/** @type {(correction: ServerState["corrections"][number], index: number) => HTMLElement} */
-function row(correction, index) {
-  const { frame, text } = correction;
+/** @type {(correction: ServerState["corrections"][number]) => HTMLElement} */
+function row(correction) {
+  const { frame, text, key } = correction;
   const jump = element(
     "button",
     { className: "jump", title: text, disabled: !isInRange(frame), onclick: () => seek(frame) },
@@ -46,8 +34,8 @@ function row(correction, index) {
     element("b", {}, `Frame ${frame}`),
     element("span", { className: "text" }, summary(correction)),
   );
-  const remove = iconButton("close", "Delete this correction", () => edit("undo", () => ({ index })));
-  return element("li", { ariaCurrent: String(frame === store.frame) }, jump, remove);
+  const remove = iconButton("close", "Delete this correction", once(() => edit("delete", { key })));
+  return element("li", { value: frame }, jump, remove);
 }
 
 const markTool = buttonGroup("tool", (tool) => change({ tool }));
@@ -57,18 +45,25 @@ $("#undo").onclick = undo;
 $("#redo").onclick = redo;
 $("#strokes").onclick = () => change({ showsStrokes: !store.showsStrokes });
 
-watch(["tool", "radius", "showsStrokes", "server"], () => {
+watch(["tool", "radius", "showsStrokes"], () => {
   markTool(store.tool);
+  $("#size").classList.toggle("idle", store.tool !== "keep" && store.tool !== "drop");
   $("#radius").valueAsNumber = store.radius;
   $("#diameter").textContent = `${2 * store.radius} px`;
   $("#strokes").ariaPressed = String(store.showsStrokes);
-  $("#undo").disabled = !store.server.corrections.length;
-  $("#redo").disabled = !store.server.undone.length;
+});
+watch(["server", "outbox"], () => {
+  const { undo: undone, redo: redone } = store.server;
+  Object.assign($("#undo"), { disabled: !can("undo"), title: `Undo ${undone ?? ""} (Ctrl+Z)` });
+  Object.assign($("#redo"), { disabled: !can("redo"), title: `Redo ${redone ?? ""} (Ctrl+Shift+Z)` });
 });
 
-const listed = () => store.server.corrections.map(({ frame, text }) => [frame, text, frame === store.frame]);
-watchFor(["server", "frame"], listed, () => {
-  const { corrections } = store.server;
-  $("#hint").hidden = corrections.length > 0;
-  $("#corrections ol").replaceChildren(...corrections.map(row).toReversed());
+let rows = [];
+watchFor(["server"], () => store.server.corrections.map(({ key }) => key), () => {
+  rows = store.server.corrections.map(row);
+  $("#hint").hidden = rows.length > 0;
+  $("#corrections ol").replaceChildren(...rows.toReversed());
+});
+watch(["server", "frame"], () => {
+  for (const each of rows) each.ariaCurrent = String(each.value === store.frame);
 });

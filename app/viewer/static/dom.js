@@ -34,6 +34,25 @@ export function iconButton(icon, label, onclick) {
   return element("button", properties, svg);
 }
 
+/** A click's handler that ignores the second click of a double one, wherever that lands. */
+export const once = (act) => (event) => event.detail < 2 && act();
+
+/** Enter leaves a box and commits what was typed. Escape leaves it and has its value restored. */
+export function textBox(input, commit, restore) {
+  input.onchange = commit;
+  input.onkeydown = ({ key, isComposing }) => {
+    if (isComposing) return;
+    if (key === "Escape") restore();
+    if (key === "Escape" || key === "Enter") input.blur();
+  };
+}
+
+/** Stroke the current path, with a dark rim that shows it on any picture. */
+export function rimmed(context, strokeStyle, lineWidth, rim) {
+  Object.assign(context, { strokeStyle: "#000a", lineWidth: lineWidth + rim }).stroke();
+  Object.assign(context, { strokeStyle, lineWidth }).stroke();
+}
+
 /** Buttons with `data-<key>`, of which one is pressed. Returns a function that marks it. */
 export function buttonGroup(key, choose) {
   const buttons = $$(`button[data-${key}]`);

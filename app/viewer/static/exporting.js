@@ -1,8 +1,10 @@
 // The export panel. The monitor is its preview.
 
-import { $, $$, buttonGroup, clamp } from "./dom.js";
+import { json } from "./api.js";
+import { $, $$, buttonGroup } from "./dom.js";
 import { control } from "./form.js";
-import { change, send, store, video, watch, watchFor } from "./store.js";
+import { accept, send, waiting } from "./outbox.js";
+import { change, report, store, video, watch, watchFor } from "./store.js";
 
 const FORMATS = {
   cutout: { mov: "ProRes 4444 with alpha (.mov)", webm: "VP9 with alpha (.webm)" },
@@ -12,8 +14,8 @@ const FORMATS = {
 const FOR_ALL = { gif: "GIF", zip: "PNG sequence (.zip)" };
 const REACH = { brightness: 2, size: 3 };
 
-/** Whether this page asked for the export under way, and so should download it. */
-let isAwaited = false;
+/** @type {Promise<boolean> | null} Whether the upload under way will have been taken. */
+let uploading = null;
 
 function restyle(values) {
   change({ choices: { ...store.choices, ...values }, view: store.kind, error: null });
@@ -22,10 +24,9 @@ function restyle(values) {
 /** A control for the value at a path in the choices, such as `["edge", "grow"]`. */
 function field(path, spec, name = path.join(".")) {
   const owner = (choices) => path.slice(0, -1).reduce((part, key) => part[key], choices);
-  function commit(typed) {
+  function commit(value) {
     const choices = structuredClone(store.choices);
-    const value = spec.type === "integer" ? Math.round(typed) : typed;
-    owner(choices)[path.at(-1)] = spec.type === "boolean" ? value : clamp(value, spec.minimum, spec.maximum);
+    owner(choices)[path.at(-1)] = value;
     restyle(choices);
   }
   const { root, show } = control(name, { reach: REACH[path.at(-1)], ...spec }, { commit, preview: commit });
@@ -56,23 +57,45 @@ const markBehind = buttonGroup("behind", (behind) => {
 $("#colour").value = store.choices.colour;
 $("#colour").oninput = () => restyle({ colour: $("#colour").value });
 $("#choose").onclick = () => $("#upload").click();
+
+async function upload(file) {
+  try {
+    accept(await json(`background?${new URLSearchParams({ name: file.name })}`, file));
+    restyle({ behind: "upload" });
+    return true;
+  } catch (error) {
+    report(error);
+    return false;
+  }
+}
+
 $("#upload").onchange = async () => {
   const file = $("#upload").files?.[0];
   if (!file) return;
-  const isTaken = await send(`background?${new URLSearchParams({ name: file.name })}`, file);
+  const mine = Promise.resolve(uploading).then(() => upload(file));
+  uploading = mine;
   $("#upload").value = "";
-  if (isTaken) restyle({ behind: "upload" });
+  showChoices();
+  await mine;
+  if (uploading === mine) uploading = null;
+  showChoices();
 };
 
+const formats = () => ({ ...FORMATS[store.kind === "cutout" && store.choices.matte ? "matte" : store.kind], ...FOR_ALL });
+$("#format").onchange = () => change({ formats: { ...store.formats, [store.kind]: $("#format").value } });
+
 $("#render").onclick = async () => {
-  change({ error: null });
-  isAwaited = await send("export", { kind: store.kind, format: $("#format").value, choices: store.choices });
-  showProgress();
+  $("#render").disabled = true;
+  const isReady = await (uploading ?? true);
+  $("#render").disabled = false;
+  const order = { kind: store.kind, format: $("#format").value, choices: store.choices };
+  if (isReady) send("export", order, { awaitsExport: true });
 };
 $("#cancel").onclick = () => send("export/cancel");
 
 function showProgress() {
-  const { status, progress = 0, name, error } = store.server.export ?? {};
+  const sent = waiting("export").length ? { status: "waiting", progress: 0, name: null, error: null } : null;
+  const { status, progress = 0, name, error } = sent ?? store.server.export ?? {};
   const isRunning = status === "waiting" || status === "writing";
   $("#render").hidden = isRunning;
   $("#rendering").hidden = !isRunning;
@@ -80,25 +103,26 @@ function showProgress() {
   $("#rendering span").textContent =
     status === "waiting" ? "Waiting for the masks" : `Exporting ${Math.round(progress * 100)}%`;
   Object.assign($("#download"), { hidden: status !== "done", textContent: `Download ${name}` });
-  if (!isAwaited || isRunning) return;
-  isAwaited = false;
+  if (!store.awaitsExport || isRunning) return;
+  change({ awaitsExport: false, error: error ?? store.error });
   if (status === "done") $("#download").click();
-  if (error) change({ error });
 }
 
-watch(["server"], showProgress);
-watch(["view"], () => (store.view === "cutout" || store.view === "composite") && change({ kind: store.view }));
-watch(["kind", "choices", "server"], () => {
+function showChoices() {
   markKind(store.kind);
-  markBehind(store.choices.behind);
+  markBehind(uploading ? "upload" : store.choices.behind);
   for (const part of $$("[data-for]")) part.hidden = part.dataset.for !== store.kind;
   $("#colour").hidden = store.choices.behind !== "colour";
-  $("#choose").hidden = store.choices.behind !== "upload";
-  $("#choose").textContent = store.server.upload ?? "";
-});
+  $("#choose").hidden = store.choices.behind !== "upload" && !uploading;
+  $("#choose").textContent = uploading ? "Uploading…" : (store.server.upload ?? "");
+  const kept = store.server.objects?.filter((each) => each.kept).map(({ name, id }) => `${name} ${id}`);
+  $("#exported").textContent = kept ? `Takes the kept objects: ${kept.join(", ") || "none"}.` : "";
+}
 
-const formats = () => FORMATS[store.kind === "cutout" && store.choices.matte ? "matte" : store.kind];
+watch(["server", "outbox"], showProgress);
+watch(["view"], () => (store.view === "cutout" || store.view === "composite") && change({ kind: store.view }));
+watch(["kind", "choices", "server"], showChoices);
 watchFor(["kind", "choices"], formats, () => {
-  const options = Object.entries({ ...formats(), ...FOR_ALL });
-  $("#format").replaceChildren(...options.map(([value, text]) => new Option(text, value)));
+  const option = ([value, text]) => new Option(text, value, false, value === store.formats[store.kind]);
+  $("#format").replaceChildren(...Object.entries(formats()).map(option));
 });

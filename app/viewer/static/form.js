@@ -1,6 +1,7 @@
 // A control for a field of a JSON schema.
 
-import { element, iconButton } from "./dom.js";
+import { element, iconButton, textBox } from "./dom.js";
+import { change } from "./store.js";
 
 let count = 0;
 
@@ -48,12 +49,25 @@ function editor(spec) {
   }
   if (spec.type === "number" || spec.type === "integer") {
     const input = element("input", { type: "number", step: spec.type === "number" ? "any" : "1" });
-    const read = () => (input.value ? input.valueAsNumber : (spec.default ?? null));
+    const read = () => (input.value ? input.valueAsNumber : null);
     return [input, read, (value) => (input.value = value ?? "")];
   }
   const input = element("input", { type: "text", disabled: spec.readOnly });
   if (spec.type === "string") return [input, () => input.value, (value) => (input.value = value ?? "")];
   return [input, () => parsed(input.value), (value) => (input.value = JSON.stringify(value ?? null))];
+}
+
+/**
+ * What is wrong with the text in a number box, if anything. Only an optional value may be empty.
+ * @type {(name: string, spec: Control, input: HTMLInputElement) => string | null}
+ */
+export function mistake(name, spec, { value, valueAsNumber: number, validity }) {
+  const { type, minimum = -Infinity, maximum = Infinity } = spec;
+  const kind = type === "integer" ? "a whole number" : "a number";
+  if (!value) return validity.badInput || spec.default !== null ? `${name} needs ${kind}, and stays as it was.` : null;
+  if (minimum <= number && number <= maximum && (type !== "integer" || Number.isInteger(number))) return null;
+  const bounds = `${minimum > -Infinity ? ` from ${minimum}` : ""}${maximum < Infinity ? ` up to ${maximum}` : ""}`;
+  return `${name} cannot be ${value}. Give ${kind}${bounds}.`;
 }
 
 /**
@@ -69,7 +83,15 @@ export function control(name, spec, { commit, preview, explains = false }) {
   const reset = iconButton("undo", `Reset ${name}`, () => commit(spec.default));
   const label = element("label", { htmlFor: input.id }, name.replace(/.*\./, "").replaceAll("_", " "));
   const root = element("div", { className: "control" }, label, reset, input);
-  input.onchange = () => commit(read());
+  let shown;
+  function take() {
+    const error = input.type === "number" && mistake(name, spec, /** @type {HTMLInputElement} */ (input));
+    if (!error) return commit(read());
+    show(shown);
+    return change({ error });
+  }
+  if (input.type === "number" || input.type === "text") textBox(input, take, () => write(shown));
+  else input.onchange = take;
 
   const slider = input.type === "number" && element("input", { type: "range", ...sliding(spec) });
   if (slider) {
@@ -85,6 +107,7 @@ export function control(name, spec, { commit, preview, explains = false }) {
   else root.title = spec.description ?? "";
 
   function show(value) {
+    shown = value;
     write(value);
     if (slider) slider.value = value;
     const isDefault = JSON.stringify(value ?? null) === JSON.stringify(spec.default ?? null);

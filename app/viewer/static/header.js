@@ -2,7 +2,8 @@
 
 import { GONE } from "./api.js";
 import { $, $$, buttonGroup } from "./dom.js";
-import { change, edit, last, store, video, watch, watchFor } from "./store.js";
+import { edit } from "./outbox.js";
+import { change, last, store, video, watch, watchFor } from "./store.js";
 
 const stages = () => Object.keys(store.server.stages).filter((name) => name !== "masks");
 
@@ -20,6 +21,7 @@ export function openPanel(panel) {
 
 function statusText() {
   const { status, fresh } = store.server;
+  if (store.outbox.length && status === "saved") return "Sending";
   if (status !== "computing") return { saving: "Saving", saved: "Saved", failed: "Failed" }[status];
   if (!Object.values(store.server.stages).some(({ left }) => left)) return "Computing";
   return `Computing · ${fresh.filter(Boolean).length} of ${fresh.length} clips done`;
@@ -35,10 +37,7 @@ $("#facts").textContent = [
 
 const markView = buttonGroup("view", (view) => change({ view }));
 const markPanel = buttonGroup("panel", openPanel);
-$("#stage").onchange = () => {
-  change({ view: "stage", stage: $("#stage").value });
-  $("#stage").blur();
-};
+$("#stage").onchange = () => change({ view: "stage", stage: $("#stage").value });
 $("#dismiss").onclick = () => change({ error: null });
 for (const button of $$("[data-update]")) button.onclick = () => edit("update");
 
@@ -56,7 +55,7 @@ watch(["panel"], () => {
   markPanel(store.panel);
   for (const section of $$("aside section")) section.hidden = section.id !== store.panel;
 });
-watch(["server"], () => {
+watch(["server", "outbox"], () => {
   $("#status").textContent = statusText();
   $("#status").dataset.status = store.server.status;
   $("#outdated").hidden = !store.server.outdated;

@@ -4,28 +4,34 @@ import { redo, resizeBrush, undo } from "./corrections.js";
 import { $, element } from "./dom.js";
 import "./exporting.js";
 import { openPanel, stepStage } from "./header.js";
-import { abandonStroke, fit, zoom } from "./monitor.js";
+import "./legend.js";
+import { abandonGesture, isInGesture } from "./monitor.js";
+import "./objects.js";
+import { follow } from "./outbox.js";
 import "./parameters.js";
 import "./player.js";
-import { change, follow, last, seek, store, video } from "./store.js";
+import { change, last, seek, store, video } from "./store.js";
 import { toCorrection, toDoubt, togglePlaying } from "./timeline.js";
+import { fit, zoom } from "./viewport.js";
 
 const step = (frames) => () => seek(store.frame + frames);
 /** @param {Partial<Store>} values */
 const set = (values) => () => change(values);
+const tool = (name) => set({ tool: name });
+const panel = (name) => () => openPanel(name);
 /** @type {View[]} */
 const VIEWS = ["overlay", "source", "mask", "cutout", "composite"];
 
 /** @type {[description: string, actions: Record<string, () => unknown>][]} */
 const SHORTCUTS = [
   ["Play or pause", { Space: togglePlaying }],
-  ["Keep, drop, pan", { K: set({ tool: "keep" }), D: set({ tool: "drop" }), H: set({ tool: "pan" }) }],
+  ["Pick, keep, drop, pan", { V: tool("pick"), K: tool("keep"), D: tool("drop"), H: tool("pan") }],
   ["One frame", { "←": step(-1), "→": step(1) }],
   ["Brush size", { "[": () => resizeBrush(-1), "]": () => resizeBrush(1) }],
   ["Ten frames", { "Shift+←": step(-10), "Shift+→": step(10) }],
   ["Undo, redo", { "Ctrl+Z": undo, "Ctrl+Shift+Z": redo }],
   ["First, last frame", { Home: () => seek(video.first), End: () => seek(last) }],
-  ["Abandon the stroke", { Escape: abandonStroke }],
+  ["Abandon the stroke or box", { Escape: abandonGesture }],
   ["Previous, next correction", { "↑": () => toCorrection(-1), "↓": () => toCorrection(1) }],
   ["Show or hide strokes", { O: () => change({ showsStrokes: !store.showsStrokes }) }],
   ["Next, previous doubt", { N: () => toDoubt(1), "Shift+N": () => toDoubt(-1) }],
@@ -34,8 +40,8 @@ const SHORTCUTS = [
   ["Hold to see the source", { S: set({ isPeeking: true }) }],
   ["Previous, next stage", { ",": () => stepStage(-1), ".": () => stepStage(1) }],
   [
-    "Corrections, parameters, export",
-    { C: () => openPanel("corrections"), P: () => openPanel("parameters"), E: () => openPanel("export") },
+    "Objects, corrections, parameters, export",
+    { B: panel("objects"), C: panel("corrections"), P: panel("parameters"), E: panel("export") },
   ],
   ["This list", { "?": () => $("#shortcuts").showModal() }],
 ];
@@ -55,28 +61,40 @@ function nameOf(event) {
 function isTaken({ target, key, altKey }) {
   const isMoving = /^(Arrow|Home|End)/.test(key);
   return (
-    target.matches("[type=number], [type=text], select, dialog") ||
+    target.matches("[type=number], [type=text], select, dialog, dialog *") ||
     (isMoving && (altKey || target.matches("[type=range]"))) ||
-    (key === " " && target.matches("button, summary, [type=checkbox]"))
+    (key === " " && target.matches("button, summary, [type=checkbox], [type=color]"))
   );
 }
 
+/** Whether the user last used the pointer, and not the keyboard. */
+let isPointing = false;
+addEventListener("pointerdown", () => (isPointing = true));
+
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.target.blur();
+  isPointing = false;
+  if (event.key === "Escape" && event.target instanceof HTMLSelectElement) event.target.blur();
   const action = !isTaken(event) && ACTIONS[nameOf(event)];
   if (!action) return;
   event.preventDefault();
-  action();
+  // Any other key would change the frame, the zoom or the brush under a stroke.
+  if (!isInGesture() || action === abandonGesture) action();
 });
 addEventListener("keyup", ({ key }) => key.toUpperCase() === "S" && change({ isPeeking: false }));
 addEventListener("blur", set({ isPeeking: false }));
 
-// A clicked control would keep Space and the arrows from the transport.
-addEventListener("click", ({ target, detail }) => {
-  if (!detail || !(target instanceof Element)) return;
-  const clicked = target.closest("button, summary, [type=range], [type=checkbox]");
-  if (clicked instanceof HTMLElement) clicked.blur();
-});
+/**
+ * A control that was used by pointer would keep Space and the arrows from the transport. It loses
+ * the focus before its own handler runs, so that a dialog which it opens does not give it back.
+ */
+function releaseOn(type, controls) {
+  function release({ target }) {
+    if (isPointing) target.closest(controls)?.blur();
+  }
+  addEventListener(type, release, { capture: true });
+}
+releaseOn("click", "button, summary, [type=range], [type=checkbox]");
+releaseOn("change", "select, [type=color]");
 
 $("#help").onclick = ACTIONS["?"];
 $("#shortcuts dl").append(

@@ -2,7 +2,8 @@
 
 import { $, element, iconButton } from "./dom.js";
 import { control } from "./form.js";
-import { change, edit, store, video, watch, watchFor } from "./store.js";
+import { edit, waiting } from "./outbox.js";
+import { change, store, video, watch, watchFor } from "./store.js";
 
 /** The stages that a change to the parameter under the pointer would run again. */
 let affected = [];
@@ -11,14 +12,13 @@ export function showStage(stage) {
   change(stage === "masks" ? { view: "overlay", stage: "" } : { view: "stage", stage });
 }
 
+/** A control shows the last value that was sent, so that an answer to an earlier one moves nothing. */
 function parameter(name, spec) {
-  const refresh = () => show(store.server.values[name]);
-  async function commit(value) {
-    await edit("set", () => ({ settings: { [name]: value } }));
-    refresh();
-  }
+  const commit = (value) => edit("set", { settings: { [name]: value } });
   const { root, show } = control(name, spec, { commit, explains: true });
-  watchFor(["server"], () => store.server.values[name] ?? null, refresh);
+  const sent = () => waiting("set").map(({ settings }) => settings);
+  const value = () => (sent().findLast((each) => name in each) ?? store.server.values)[name] ?? null;
+  watchFor(["server", "outbox"], value, () => show(value()));
   return root;
 }
 
@@ -56,8 +56,9 @@ function summarise() {
   const { status, stages } = store.server;
   const running = Object.keys(stages).filter((name) => "left" in stages[name]).join(", ");
   if (status === "computing" && running) return `Running ${running}.`;
-  if (affected.length) return `A change here reruns ${affected.join(", ")}.`;
-  return `Workflow: ${video.workflow}. Changes are saved to settings.toml with their masks.`;
+  const after = affected.length > 1 ? ` and the ${affected.length - 1} marked after it` : "";
+  if (affected.length) return `A change here reruns ${affected[0]}${after}.`;
+  return "Changes are saved to settings.toml with their masks.";
 }
 
 const sections = video.stages.map(section);

@@ -1,10 +1,8 @@
 // Keep the picture on screen in step with the store: a draft at once, full size when at rest.
 
-import { picture } from "./api.js";
+import { json, picture } from "./api.js";
 import { sleep } from "./dom.js";
-import {
-  change, clipOf, isFresh, last, oneAtATime, report, send, store, video, watch, watchFor,
-} from "./store.js";
+import { change, clipOf, isFresh, last, oneAtATime, report, store, video, watch, watchFor } from "./store.js";
 
 /** Milliseconds on one frame before its full-size picture is asked for. */
 const REST = 70;
@@ -21,7 +19,8 @@ let timer;
 /** @type {(frame: number, quality: Quality) => Wanted} */
 function wanted(frame, quality) {
   const view = store.isPeeking ? "source" : store.view;
-  return { frame, quality, view, stage: store.stage, choices: store.choices };
+  const zoom = view === "stage" && quality === "full" ? store.zoom : undefined;
+  return { frame, quality, view, zoom, stage: store.stage, choices: store.choices };
 }
 
 function show(next) {
@@ -94,8 +93,9 @@ async function play() {
 
 function dependencies() {
   const { server, frame, view, stage, choices, isPeeking, isPlaying } = store;
-  const content = view === "stage" ? server.stages[stage] : server.versions[clipOf(frame)];
-  return [frame, view, stage, choices, isPeeking, isPlaying, content, server.upload];
+  const masks = [server.versions[clipOf(frame)], server.listing, server.objects?.map(({ kept }) => kept)];
+  const content = view === "stage" ? [server.stages[stage], store.zoom] : masks;
+  return [frame, view, stage, choices, isPeeking, isPlaying, content, server.uploads, server.loads];
 }
 
 let resting;
@@ -106,12 +106,12 @@ function rest() {
   resting = setTimeout(() => {
     if (store.isPlaying) return;
     history.replaceState(null, "", `#${store.frame}`);
-    if (!isFresh(store.frame)) send("focus", { frame: store.frame });
+    if (!isFresh(store.frame)) json("focus", { frame: store.frame }).catch(report);
   }, 300);
 }
 
 /** @type {(keyof Store)[]} */
-const keys = ["server", "frame", "view", "stage", "choices", "isPeeking", "isPlaying"];
+const keys = ["server", "frame", "view", "stage", "choices", "isPeeking", "isPlaying", "zoom"];
 watchFor(keys, dependencies, refresh);
 watch(["server"], () => store.shown?.isStandIn && refresh());
 watch(["frame", "isPlaying"], rest);

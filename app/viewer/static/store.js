@@ -1,7 +1,7 @@
 // What the page knows: the video, the server's state and the user's choices.
 
-import { GONE, json } from "./api.js";
-import { $, clamp, sleep } from "./dom.js";
+import { json } from "./api.js";
+import { $, clamp } from "./dom.js";
 
 const [setup, server, confidence] = await Promise.all(
   ["setup", "state", "confidence"].map((path) => json(path)),
@@ -15,24 +15,40 @@ const [setup, server, confidence] = await Promise.all(
 export const video = setup;
 export const last = video.first + video.times.length - 1;
 
+/** @type {(keyof Store)[]} These outlast a reload. The address differs for each start of the viewer. */
+const REMEMBERED = [
+  "outbox", "view", "stage", "tool", "radius", "showsStrokes", "panel", "kind", "choices", "formats", "awaitsExport",
+];
+const frameInAddress = () => clamp(Math.round(Number(location.hash.slice(1))) || 0, video.first, last);
+
 /** @type {Store} */
 export const store = {
   server,
   confidence,
   doubts: [],
-  frame: clamp(Number(location.hash.slice(1)) || 0, video.first, last),
+  changed: null,
+  outbox: [],
+  frame: frameInAddress(),
   shown: null,
   isPlaying: false,
   view: "overlay",
   stage: "",
   isPeeking: false,
-  tool: "keep",
+  placed: null,
+  zoom: 1,
+  pointer: null,
+  pointedRow: null,
+  highlight: null,
+  tool: "pick",
   radius: video.radius,
   showsStrokes: true,
-  panel: "corrections",
+  panel: "objects",
   kind: "cutout",
   choices: video.choices,
+  formats: { cutout: "mov", composite: "mp4" },
+  awaitsExport: false,
   error: null,
+  ...JSON.parse(sessionStorage.getItem(location.pathname) ?? "{}"),
 };
 
 const watchers = [];
@@ -79,46 +95,10 @@ export function seek(frame) {
   change({ isPlaying: false, frame: clamp(Math.round(frame), video.first, last) });
 }
 
-let queue = Promise.resolve(true);
-
-/** Send an edit after those before it. `body` may be a function, called when its turn comes. */
-export function send(path, body = {}) {
-  queue = queue.then(async () => {
-    try {
-      accept(await json(path, typeof body === "function" ? body() : body));
-      return true;
-    } catch (error) {
-      report(error);
-      return false;
-    }
-  });
-  return queue;
-}
-
-/** An edit that computes: the frame on screen comes first, and an old error is out of date. */
-export function edit(path, body = () => ({})) {
-  change({ error: null });
-  return send(path, () => ({ frame: store.frame, ...body() }));
-}
-
-/** @param {ServerState | null} state */
-function accept(state) {
-  if (!state || state.revision < store.server.revision) return;
-  if (state.loads !== store.server.loads) location.reload();
-  else change({ server: state });
-}
-
-export async function follow() {
-  for (;;) {
-    try {
-      accept(await json(`state?seen=${store.server.revision}`));
-      if (store.error === GONE) change({ error: null });
-    } catch (error) {
-      report(error);
-      await sleep(2000);
-    }
-  }
-}
+addEventListener("hashchange", () => seek(frameInAddress()));
+watch(REMEMBERED, () => {
+  sessionStorage.setItem(location.pathname, JSON.stringify(Object.fromEntries(REMEMBERED.map((key) => [key, store[key]]))));
+});
 
 /** Returns a function that starts `task`, or repeats it once if it is already running. */
 export function oneAtATime(task) {

@@ -1,4 +1,7 @@
-"""The page in Chromium. Screenshots of each step are left in the test's temporary folder."""
+"""The page in Chromium. The tests share one browser and one server, and undo what they edit.
+
+A screenshot of each test's end is left in its temporary folder.
+"""
 
 import re
 import shutil
@@ -6,149 +9,391 @@ import tomllib
 
 import numpy as np
 import pytest
-from footage import write_video
+from asking import Page
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import c2f
 from c2f.media.video import open_video
+from c2f.stages.labelling.maps import deepest
 from c2f.viewer.server import serving
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 
-SIZE = 96, 64
 NAME = "a &amp; 'b' é.mp4"
+CUP, CORNER = (89, 62), (150, 84)
+BLACK, WHITE, BLUE, RED = [0] * 3, [255] * 3, [0, 0, 255], [255, 0, 0]
 PATIENCE = 90_000
-PIXEL = """([x, y]) => {
-    const canvas = document.querySelector("#screen"), box = canvas.getBoundingClientRect();
+ON_SCREEN = """async (point) => {
+    const { scale, x, y } = (await import("./viewport.js")).placement();
+    const box = document.querySelector("#screen").getBoundingClientRect();
+    return [box.x + x + (point[0] + 0.5) * scale, box.y + y + (point[1] + 0.5) * scale];
+}"""
+PIXEL = """([selector, x, y]) => {
+    const canvas = document.querySelector(selector), box = canvas.getBoundingClientRect();
     return [...canvas.getContext("2d").getImageData(x - box.x, y - box.y, 1, 1).data].slice(0, 3);
 }"""
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 760})
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(scope="module")
+def server(pair_run, tmp_path_factory):
+    folder = shutil.copytree(pair_run, tmp_path_factory.mktemp("page"), dirs_exist_ok=True)
+    video, out = (folder / "pair.mp4").rename(folder / NAME), folder / "pair.c2f"
+    with (
+        serving(video, out=out) as viewer,
+        Page(base_url=viewer.url, trust_env=False, timeout=120) as server,
+    ):
+        server.session, server.video, server.out = viewer.session, video, out
+        yield server
+
+
+@pytest.fixture
+def blank(browser, tmp_path):
+    with browser.new_context(viewport={"width": 1280, "height": 760}) as context:
+        page, errors = context.new_page(), []
         page.set_default_timeout(PATIENCE)
-        errors = []
         page.on("pageerror", errors.append)
         yield page
-        assert not errors
+        page.screenshot(path=tmp_path / "end.png")
+    assert not errors
 
 
-def on_screen(page, x, y):
-    """Where a pixel of the frame is, in a frame that is fitted by its height."""
-    box = page.locator("#screen").bounding_box()
-    scale = (box["height"] - 14) / SIZE[1]
-    return box["x"] + box["width"] / 2 + (x + 0.5 - SIZE[0] / 2) * scale, box["y"] + (
-        y + 0.5
-    ) * scale
+@pytest.fixture
+def page(blank, server):
+    url, usual, requests = str(server.base_url), server.session.job.workflow.values(), []
+    blank.on("request", lambda request: requests.append(request.url))
+    blank.goto(url)
+    expect(blank.locator("#screen")).to_have_attribute("data-quality", "full")
+    yield blank
+    assert all(each.startswith(url) for each in requests)
+    while server.session.history.undos:
+        server.api("undo", frame=0)
+    if tuned := dict(usual.items() - server.session.job.workflow.values().items()):
+        server.api("set", frame=0, settings=tuned)
+    server.settled()
 
 
-def wait_for_colour(page, at, colour):
+@pytest.fixture
+def inside(server):
+    """A point deep in each of the two objects, on frame 0."""
+    labels = c2f.load(server.video, out=server.out).labels(0)
+    return {number: deepest(labels == number) for number in (1, 2)}
+
+
+def on_screen(page, point):
+    return page.evaluate(ON_SCREEN, list(point))
+
+
+def click(page, point, **options):
+    page.mouse.click(*on_screen(page, point), **options)
+
+
+def drag(page, start, end):
+    """The button stays down."""
+    page.mouse.move(*on_screen(page, start))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, end), steps=3)
+
+
+def until(page, holds):
     for _ in range(PATIENCE // 50):
-        if page.evaluate(PIXEL, at) == colour:
+        if holds():
             return
         page.wait_for_timeout(50)
-    raise AssertionError(f"{at} never became {colour}")
+    raise AssertionError("It never happened.")
 
 
-def test_next_doubt_visits_the_worst_frame_of_each_stretch(page, doubted):
+def colour(page, point):
+    return page.evaluate(PIXEL, ["#screen", *on_screen(page, point)])
+
+
+def wait_for_colour(page, point, wanted):
+    until(page, lambda: colour(page, point) == wanted)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def type_into(box, text):
+    box.select_text()
+    box.press_sequentially(text)
+    box.press("Enter")
+
+
+def hold(page, path):
+    """The list in which such requests wait from now on, until each one's `fallback` is called."""
+    held = []
+    page.route(re.compile(f"api/{path}"), lambda route: held.append(route))
+    return held
+
+
+def upload(page, folder, rgb):
+    Image.new("RGB", (40, 30), tuple(rgb)).save(folder / "behind.png")
+    page.locator("#upload").set_input_files(folder / "behind.png")
+
+
+def open_parameter(page, name):
+    press(page, "p")
+    box = page.locator(f"[name='{name}']")
+    page.locator("details", has=box).locator(".name").click()
+    return box
+
+
+def test_next_doubt_visits_the_worst_frame_of_each_stretch(blank, doubted):
     with serving(doubted) as viewer:
-        page.goto(viewer.url)
+        blank.goto(viewer.url)
         for frame in "9", "25", "9":
-            page.locator("#doubt").click()
-            expect(page.locator("#frame")).to_have_value(frame, timeout=10_000)
+            blank.locator("#doubt").click()
+            expect(blank.locator("#frame")).to_have_value(frame)
+    expect(blank.get_by_role("alert")).to_contain_text("The viewer has stopped")
 
 
-def test_scrub_draw_undo_tune_and_export(page, tmp_path):
-    video, out = write_video(tmp_path / NAME), tmp_path / "result"
-    screen, status, requests = page.locator("#screen"), page.locator("#status"), []
-    page.on("request", lambda request: requests.append(request.url))
+def test_playing_scrubbing_and_the_address(page, server):
+    screen = page.locator("#screen")
+    expect(page.locator("h1")).to_have_text(NAME)
+    press(page, "Space")
+    expect(screen).not_to_have_attribute("data-frame", "0")
+    box = page.locator("#timeline").bounding_box()
+    page.mouse.move(box["width"] - 20, box["y"] + 40)
+    page.mouse.down()
+    page.mouse.move(box["width"] / 2 + 5, box["y"] + 40, steps=5)
+    page.mouse.up()
+    expect(screen).to_have_attribute("data-frame", "16")
+    expect(screen).to_have_attribute("data-quality", "full")
+    for ending, frame in ("10.5", "11"), ("junk", "0"), ("1e999", "31"):
+        page.goto("about:blank")
+        page.goto(f"{server.base_url}#{ending}")
+        expect(screen).to_have_attribute("data-frame", frame)
 
-    with serving(video, out=out) as viewer:
-        page.goto(viewer.url)
-        expect(page.locator("h1")).to_have_text(NAME)
-        expect(status).to_have_text("Saved")
-        page.screenshot(path=tmp_path / "1-opened.png")
 
-        # Play, then scrub backwards.
-        page.keyboard.press("Space")
-        expect(screen).not_to_have_attribute("data-frame", "0")
-        box = page.locator("#timeline").bounding_box()
-        page.mouse.move(box["width"] - 20, box["y"] + 40)
-        page.mouse.down()
-        page.mouse.move(box["width"] / 2, box["y"] + 40, steps=5)
-        page.mouse.up()
-        expect(screen).to_have_attribute("data-frame", "17")
-        expect(screen).to_have_attribute("data-quality", "full")
+def test_objects_are_chosen_named_and_exported(page, server, inside):
+    def timeline():
+        return page.locator("#timeline").evaluate("(canvas) => canvas.toDataURL()")
 
-        # Draw on the mask, with the ink hidden, so that only the server can change it.
-        page.get_by_role("button", name="Mask", exact=True).click()
-        page.keyboard.press("o")
-        spot = on_screen(page, 88, 58)
-        level = int(c2f.load(video, out=out).mask(17)[58, 88])
-        kind = "drop" if level else "keep"
-        page.keyboard.press(kind[0])
-        wait_for_colour(page, spot, [level] * 3)
-        page.mouse.move(*on_screen(page, 80, 58))
-        page.mouse.down()
-        page.mouse.move(*on_screen(page, 100, 58), steps=4)
-        page.mouse.up()
-        wait_for_colour(page, spot, [255 - level] * 3)
-        expect(page.locator("#corrections li")).to_contain_text("Frame 17")
-        [[stroke]] = [each.strokes for each in c2f.list_corrections(video, out=out)]
-        assert (stroke.kind, stroke.points[0], stroke.points[-1]) == (kind, (80, 58), (95, 58))
-        page.screenshot(path=tmp_path / "2-corrected.png")
-        page.keyboard.press("Control+z")
-        wait_for_colour(page, spot, [level] * 3)
-        expect(page.locator("#corrections li")).to_have_count(0)
+    press(page, "3")
+    wait_for_colour(page, inside[2], WHITE)
+    before = timeline()
+    page.get_by_role("switch", name="Keep object 2").click()
+    page.mouse.move(0, 0)
+    wait_for_colour(page, inside[2], BLACK)
+    type_into(page.get_by_label("Name of object 1"), "<b>cat</b>")
+    expect(page.locator("#changed")).not_to_be_empty()
+    assert timeline() != before
+    press(page, "e")
+    expect(page.locator("#exported")).to_have_text("Takes the kept objects: <b>cat</b> 1.")
+    page.locator("#format").select_option("gif")
+    with page.expect_download() as download:
+        page.locator("#render").click()
+    alpha = Image.open(download.value.path()).convert("RGBA").getchannel("A")
+    assert [alpha.getpixel(inside[number]) for number in (1, 2)] == [255, 0]
 
-        # Change a number of the last stage that has one, wrongly and then rightly.
-        page.keyboard.press("p")
-        section = page.locator("#parameters details:has([type=number])").last
-        section.locator(".name").click()
-        section.locator(".icon").first.click()
-        number = section.locator("[type=number]").first
-        stage, key = number.get_attribute("name").split(".")
-        number.hover()
-        expect(page.locator("#reruns")).to_have_text(re.compile(f"reruns {stage}"))
-        usual = number.input_value()
-        number.fill("-1e12")
-        number.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text(f"{stage}.{key} cannot be")
-        expect(number).to_have_value(usual)
-        page.screenshot(path=tmp_path / "3-refused.png")
-        slider = section.locator("[type=range]").first
-        is_least = float(slider.input_value()) == float(slider.get_attribute("min"))
-        slider.press("ArrowRight" if is_least else "ArrowLeft")
-        expect(section.locator(".control").first).to_contain_class("changed")
-        expect(status).to_have_text("Saved")
-        settings = tomllib.loads((out / "settings.toml").read_text(encoding="utf-8"))
-        assert settings[stage][key] == float(number.input_value()) != float(usual)
 
-        # Export on an uploaded background.
-        Image.new("RGB", (40, 30), (0, 0, 255)).save(tmp_path / "blue.png")
-        page.locator("#tabs").get_by_text("Export").click()
-        page.get_by_text("On a background").click()
-        page.locator("#upload").set_input_files(tmp_path / "blue.png")
-        page.locator("[name='edge.feather']").fill("1")
-        page.keyboard.press("Enter")
-        page.get_by_text("Subject layer").click()
-        page.locator("[name='subject.size']").fill("0.5")
-        page.keyboard.press("Enter")
-        wait_for_colour(page, spot, [0, 0, 255])
-        with page.expect_download() as download:
-            page.locator("#render").click()
-        assert download.value.suggested_filename == NAME.replace(".mp4", "-composite.mp4")
-        download.value.save_as(tmp_path / "download.mp4")
-        page.screenshot(path=tmp_path / "4-exported.png")
+def test_hovering_shows_what_a_click_takes_and_a_click_or_a_box_takes_it(page, server, inside):
+    rows, switch = page.locator("#objects li"), page.get_by_role("switch", name="Keep object 1")
+    press(page, "3")
+    click(page, inside[1], button="right")
+    expect(switch).not_to_be_checked()
+    expect(page.locator("#changed")).to_have_text("Changed 32 frames, 0–31")  # noqa: RUF001
+    for point in CUP, inside[1]:
+        page.mouse.move(*on_screen(page, point))
+        until(page, lambda at=point: 0 < colour(page, at)[0] < 255)
+    expect(page.locator("#tip")).to_contain_text("1 · click to keep")
+    expect(rows.first).to_have_attribute("aria-current", "true")
+    click(page, inside[1])
+    expect(switch).to_be_checked()
+    click(page, CUP)
+    expect(rows).to_have_count(3)
+    press(page, "Control+z")
+    expect(rows).to_have_count(2)
+    drag(page, (74, 48), (104, 77))
+    page.mouse.up()
+    expect(rows).to_have_count(3)
+    assert [each.box for each in server.session.job.decisions.picks] == [(74, 48, 104, 77)]
 
-    expect(page.get_by_role("alert")).to_contain_text("The viewer has stopped")
-    with open_video(tmp_path / "download.mp4") as exported:
-        [frame] = exported.read(range(17, 18))
-        assert len(exported.frames) == 35
-    assert np.allclose(frame[58, 88], (0, 0, 255), atol=12)
-    assert all(url.startswith(viewer.url) for url in requests)
+
+def test_a_stroke_is_drawn_whatever_keys_are_pressed_and_is_undone(page, server):
+    press(page, "3", "o", "k")  # The ink is hidden, so only the server can change the picture.
+    wait_for_colour(page, CORNER, BLACK)
+    drag(page, (140, 84), (148, 84))
+    press(page, "ArrowRight", "+", "]", "d", "Space")
+    page.mouse.move(*on_screen(page, (163, 84)), steps=3)
+    page.mouse.up()
+    wait_for_colour(page, CORNER, WHITE)
+    expect(page.locator("#corrections li")).to_contain_text("Frame 0")
+    [[stroke]] = [each.strokes for each in c2f.list_corrections(server.video, out=server.out)]
+    assert (stroke.kind, stroke.points[0], stroke.points[-1]) == ("keep", (140, 84), (159, 84))
+    assert {y for _, y in stroke.points} == {84}
+    press(page, "End", "Control+z")
+    expect(page.locator("#frame")).to_have_value("0")
+    wait_for_colour(page, CORNER, BLACK)
+
+
+def test_waiting_strokes_outlast_a_reload_and_deleting_one_is_undone_in_place(page, server):
+    rows = page.locator("#corrections li")
+    press(page, "k", "c")
+    page.route("**/api/correct?*", lambda route: route.abort())
+    for x in 130, 140, 150:
+        click(page, (x, 84))
+    page.reload()
+    page.unroute_all()
+    expect(rows).to_have_count(3)
+    made = server.session.job.corrections
+    rows.nth(1).hover()
+    place = rows.nth(1).get_by_role("button", name="Delete").bounding_box()
+    for clicks in 1, 2:  # By the second click of a double one, another row has taken the place.
+        page.mouse.move(place["x"] + 10, place["y"] + 10)
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        expect(rows).to_have_count(2)
+    press(page, "Control+z")
+    expect(rows).to_have_count(3)
+    assert server.session.job.corrections == made
+
+
+def test_mistyped_numbers_change_nothing_and_say_so(page, server):
+    alert = page.get_by_role("alert")
+    server.api("set", frame=0, settings={"masks.tolerance": 20})
+    box = open_parameter(page, "masks.tolerance")
+    expect(box).to_have_value("20")
+    for text, message in ("80-", "needs a number"), ("-1e12", "cannot be -1e12"):
+        type_into(box, text)
+        expect(alert).to_contain_text(f"masks.tolerance {message}")
+        expect(box).to_have_value("20")
+    press(page, "e")
+    type_into(grow := page.locator("[name='edge.grow']"), "500")
+    expect(alert).to_contain_text("cannot be 500. Give a whole number from -200 up to 200.")
+    expect(grow).to_have_value("0")
+    press(page, "End")
+    type_into(page.locator("#frame"), "8-")
+    expect(page.locator("#frame")).to_have_value("31")
+    assert server.settled()["values"]["masks.tolerance"] == 20
+
+
+def test_a_slider_counts_every_key_while_replies_come_in(page, server):
+    box = open_parameter(page, "masks.tolerance")
+    box.hover()
+    expect(page.locator("#reruns")).to_contain_text("reruns masks")
+    held = hold(page, r"set\?")
+    page.get_by_label("masks.tolerance slider").focus()
+    press(page, "ArrowRight", "ArrowRight")
+    for number in range(3):
+        until(page, lambda number=number: len(held) > number)
+        if number == 1:  # The first reply has come, with a value that the slider has passed.
+            press(page, "ArrowRight")
+        held[number].fallback()
+    expect(box).to_have_value("13")
+    server.until(lambda state: state["values"]["masks.tolerance"] == 13)
+    expect(page.locator("#status")).to_have_text("Saved")
+    settings = tomllib.loads((server.out / "settings.toml").read_text(encoding="utf-8"))
+    assert settings["masks"]["tolerance"] == 13
+
+
+def test_an_export_uses_the_newest_upload(page, tmp_path):
+    press(page, "5", "e")
+    for rgb in BLUE, RED:  # Both have the same name.
+        upload(page, tmp_path, rgb)
+        wait_for_colour(page, CORNER, rgb)
+    held = hold(page, "background")
+    upload(page, tmp_path, BLUE)
+    until(page, lambda: held)
+    with page.expect_download() as download:
+        page.locator("#render").click()
+        held[0].fallback()
+    assert download.value.suggested_filename == NAME.replace(".mp4", "-composite.mp4")
+    with open_video(download.value.path()) as exported:
+        [frame] = exported.read(range(1))
+        assert len(exported.frames) == 32
+    assert np.allclose(frame[CORNER[::-1]], BLUE, atol=12)
+
+
+def test_export_settings_outlast_matte_a_reload_and_another_program(page, server):
+    press(page, "e")
+    type_into(page.locator("[name='edge.feather']"), "3")
+    page.locator("#format").select_option("webm")
+    page.get_by_label("Matte", exact=True).check()
+    expect(page.locator("#format")).to_have_value("webm")
+    page.reload()
+    c2f.correct(server.video, 3, keep=[CORNER], out=server.out)
+    expect(page.locator("#corrections li")).to_have_count(1)
+    expect(page.locator("#format")).to_have_value("webm")
+    expect(page.locator("[name='edge.feather']")).to_have_value("3")
+    expect(page.get_by_label("Matte", exact=True)).to_be_checked()
+    c2f.undo(server.video, out=server.out)
+    expect(page.locator("#corrections li")).to_have_count(0)
+
+
+def test_the_keyboard_reaches_and_leaves_every_control(page):
+    press(page, "5", "e")
+    page.get_by_role("button", name="Colour").click()
+    (picker := page.locator("#colour")).evaluate(
+        "(input) => input.onclick = (event) => { event.preventDefault(); input.title += '+'; }"
+    )
+    picker.focus()
+    press(page, "Space", "Enter")
+    expect(picker).to_have_attribute("title", "++")
+
+    (stage := page.locator("#stage")).focus()
+    press(page, "ArrowDown", "ArrowDown")
+    expect(stage).to_have_value("flow")
+    expect(stage).to_be_focused()
+
+    (frame := page.locator("#frame")).fill("7")
+    press(page, "Escape")
+    expect(frame).not_to_be_focused()
+    expect(frame).to_have_value("0")
+
+    page.locator("#help").click()
+    expect(page.locator("#shortcuts")).to_be_visible()
+    press(page, "Escape", "Space")
+    expect(frame).not_to_have_value("0")
+    expect(page.locator("#shortcuts")).to_be_hidden()
+
+    foot = page.locator("#parameters .foot")
+    box = open_parameter(page, "frames.pixels")
+    before = foot.bounding_box()
+    box.focus()
+    expect(foot).to_contain_text("reruns frames")
+    assert foot.bounding_box() == before
+
+
+def test_a_stage_has_a_caption_and_a_key_and_is_drawn_for_the_screen(page):
+    page.locator("#stage").select_option("supervoxels")
+    expect(page.locator("#legend")).to_contain_text("number of the pixel's supervoxel")
+    expect(page.locator("#legend li")).to_have_text("border between two cells")
+    wide = page.locator("#screen").bounding_box()["width"] - 28
+    width = """async () => (await import("./store.js")).store.shown.bitmap.width"""
+    until(page, lambda: abs(page.evaluate(width) - wide) < 2)
+
+
+def test_the_workflow_is_switched_and_a_missing_extra_is_explained(page, server, monkeypatch):
+    monkeypatch.setattr("c2f.workflows.loading.weights.LIBRARIES", ["not_installed"])
+    server.api("workflow", frame=0, name="paper")
+    expect(page.get_by_role("button", name="Paper")).to_have_attribute("aria-pressed", "true")
+    expect(page.get_by_role("button", name="Best")).to_be_disabled()
+    expect(page.locator("#install")).to_be_visible()
+    (default := page.get_by_role("button", name="Default")).click()
+    expect(default).to_have_attribute("aria-pressed", "true")
+
+
+def test_nothing_is_cut_off_in_a_small_window(page):
+    outside = """(elements) => elements.filter((each) => {
+        const { left, right, bottom, width } = each.getBoundingClientRect();
+        const isLow = bottom > document.body.clientHeight + 1 && !each.closest(".scroll");
+        return width && (left < 0 || right > innerWidth + 1 || isLow);
+    }).map((each) => each.outerHTML)"""
+    for width, height in (853, 400), (730, 600), (390, 700):
+        page.set_viewport_size({"width": width, "height": height})
+        for panel in "bcpe":
+            press(page, panel)
+            assert not page.locator("button, select, input, canvas").evaluate_all(outside)
+        assert page.locator("#screen").bounding_box()["height"] > 150
+        assert page.locator("#export .scroll").bounding_box()["height"] > 60

@@ -3,95 +3,30 @@
 import io
 import tomllib
 import zipfile
-from contextlib import contextmanager
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Event
 
 import httpx
 import numpy as np
 import pytest
+from asking import DOT, opened
 from footage import snapshot, write_video
 from PIL import Image
 
 import c2f
 from c2f.corrections.editing import added
+from c2f.inspection.drawing import tinted
 from c2f.inspection.pictures import picture
 from c2f.pipeline.storage.store import Entry
 from c2f.stages.contract.strokes import KEEP, Correction, paint
-from c2f.viewer.server import serving
 
 FOLDER = Path("disc.c2f")
-DOT = {"kind": "keep", "points": [[4, 5]], "radius": 3}
-
-
-class Page(httpx.Client):
-    def api(self, path, status=200, **body):
-        reply = self.post(f"api/{path}", json=body)
-        assert reply.status_code == status, reply.text
-        return reply.json()
-
-    def picture(self, frame, view, status=200, **wanted):
-        reply = self.post("api/picture", json={"frame": frame, "view": view, **wanted})
-        assert reply.status_code == status, reply.text
-        return np.asarray(Image.open(io.BytesIO(reply.content)))
-
-    def until(self, holds):
-        """The first state of which this is true."""
-        seen = -1
-        for _ in range(600):
-            if (reply := self.get("api/state", params={"seen": seen})).status_code == 200:
-                if holds(state := reply.json()):
-                    return state
-                seen = state["revision"]
-        raise AssertionError(state)
-
-    def settled(self, status="saved"):
-        state = self.until(lambda state: state["status"] in ("saved", "failed"))
-        assert state["status"] == status, state["error"]
-        return state
-
-    def export(self, **order):
-        self.api("export", **order)
-        state = self.until(lambda state: state["export"]["status"] not in ("waiting", "writing"))
-        return state["export"]
-
-
-@contextmanager
-def opened(video, **options):
-    with (
-        serving(Path(video), **options) as viewer,
-        Page(base_url=viewer.url, trust_env=False, timeout=120) as page,
-    ):
-        page.session = viewer.session
-        yield page
-
-
-@pytest.fixture(autouse=True)
-def _no_pauses(monkeypatch):
-    monkeypatch.setattr("c2f.viewer.update.QUIET_SECONDS", 0)
-    monkeypatch.setattr("c2f.viewer.routes.POLL_SECONDS", 0.1)
 
 
 @pytest.fixture
 def page(finished):
     with opened(finished) as page:
         yield page
-
-
-@pytest.fixture
-def gate(monkeypatch):
-    """Holds back the masks of the first clip until it is set."""
-    gate, write = Event(), Entry.write
-
-    def held(entry, clip, product):
-        if (entry.stage, clip) == ("masks", 0):
-            assert gate.wait(120)
-        write(entry, clip, product)
-
-    monkeypatch.setattr(Entry, "write", held)
-    yield gate
-    gate.set()
 
 
 def with_stage(video, parameters, body):
@@ -137,7 +72,8 @@ def test_looking_shows_the_last_run_and_changes_nothing(finished):
             assert np.array_equal(
                 page.picture(33, "stage", stage=stage), picture(result, stage, 33)
             )
-        assert np.array_equal(page.picture(33, "overlay"), picture(result, "masks", 33))
+        overlay = tinted(page.picture(33, "source"), result.labels(33))
+        assert np.array_equal(page.picture(33, "overlay"), overlay)
         assert np.array_equal(page.picture(33, "mask"), result.mask(33))
         assert page.picture(2, "source", quality="draft").shape == (64, 96, 3)
         assert page.get("api/confidence").json() == pytest.approx(result.confidence, abs=0.006)
@@ -180,7 +116,7 @@ def test_a_stroke_is_saved_shown_undone_and_redone(page):
     page.settled()
     assert c2f.load("disc.mp4").mask(3)[5, 4] == 255
 
-    page.api("undo", frame=3, index=0)
+    page.api("undo", frame=3)
     assert not any("left" in stage for stage in page.settled()["stages"].values())
     assert snapshot(FOLDER / "masks") == before
     page.api("redo", frame=3)
@@ -208,7 +144,7 @@ def test_a_stroke_shows_on_its_frame_before_its_clip_is_computed(page, request):
 def test_undo_takes_a_stroke_off_the_frame_before_its_clip_is_computed(page, gate):
     old = page.picture(3, "mask")
     page.api("correct", frame=3, strokes=[DOT])
-    page.api("undo", frame=3, index=0)
+    page.api("undo", frame=3)
     page.until(lambda state: state["fresh"][0])
     assert np.array_equal(page.picture(3, "mask"), old)
 
@@ -243,7 +179,7 @@ def test_a_superseded_update_is_never_saved(page, gate):
     before = snapshot(FOLDER / "masks")
     page.api("correct", frame=3, strokes=[DOT])
     superseded = page.session.update
-    page.api("undo", frame=3, index=0)
+    page.api("undo", frame=3)
     page.settled()
     gate.set()
     assert superseded.ended.wait(120)
@@ -287,7 +223,13 @@ def test_bad_requests_get_one_line(page):
         ("picture", {"frame": 0, "view": "composite", "choices": {"colour": "disc.mp4"}}, "colour"),
         ("correct", {"frame": 0, "strokes": [DOT | {"points": [[96, 0]]}]}, "outside"),
         ("correct", {"frame": 0, "strokes": []}, "nothing to keep"),
-        ("undo", {"frame": 0, "index": 0}, "already gone"),
+        ("undo", {"frame": 0}, "nothing to undo"),
+        ("choose", {"frame": 0, "key": "0:99", "keep": True}, "is gone"),
+        ("rename", {"frame": 0, "key": "0:1", "name": "12"}, "Cannot name"),
+        ("forget", {"frame": 0, "key": "0:1"}, "not picked"),
+        ("pick", {"frame": 0}, "nothing to pick"),
+        ("pick", {"frame": 0, "at": [96, 0]}, "outside"),
+        ("workflow", {"frame": 0, "name": "own.toml"}, "Cannot use that name"),
         ("redo", {"frame": 0}, "nothing to redo"),
     ]:
         assert message in page.api(path, 400, **body)["error"]
