@@ -68,7 +68,7 @@ def blend(picture: Bytes, colours: Bytes, opacity: float) -> Bytes:
 def heat(picture: Bytes, levels: Bytes) -> Bytes:
     """A heat map from dark (0) to bright (255) over the faint picture, stretched to fit it."""
     fitted = cv2.resize(levels, size_of(picture), interpolation=cv2.INTER_NEAREST_EXACT)
-    return blend(picture, heat_colours(fitted), 0.7)
+    return blend(picture, heat_colours(np.asarray(fitted, np.uint8)), 0.7)
 
 
 def heat_colours(levels: Bytes) -> Bytes:

@@ -177,7 +177,7 @@ class Session:
             now = list(self.masks.versions)
         with suppress(DamagedClip):  # The cache may have lost the earlier masks.
             clips = [clip for clip, version in enumerate(now) if version != versions[clip]]
-            changed = old and changed_shares(old, new, clips, update.stop_if_cancelled)
+            changed = changed_shares(old, new, clips, update.stop_if_cancelled) if old else None
         with self.lock:
             update.stop_if_cancelled()
             self._complete, self.changed = (new, now), changed

@@ -61,7 +61,7 @@ function nameOf(event) {
 function isTaken({ target, key, altKey }) {
   const isMoving = /^(Arrow|Home|End)/.test(key);
   return (
-    target.matches("[type=number], [type=text], select, dialog, dialog *") ||
+    target.matches("[type=number], [type=text], select, dialog[open], dialog[open] *") ||
     (isMoving && (altKey || target.matches("[type=range]"))) ||
     (key === " " && target.matches("button, summary, [type=checkbox], [type=color]"))
   );

@@ -319,14 +319,14 @@ def test_export_settings_outlast_matte_a_reload_and_another_program(page, server
     press(page, "e")
     type_into(page.locator("[name='edge.feather']"), "3")
     page.locator("#format").select_option("webm")
-    page.get_by_label("Matte", exact=True).check()
+    page.get_by_label("matte", exact=True).check()
     expect(page.locator("#format")).to_have_value("webm")
     page.reload()
     c2f.correct(server.video, 3, keep=[CORNER], out=server.out)
     expect(page.locator("#corrections li")).to_have_count(1)
     expect(page.locator("#format")).to_have_value("webm")
     expect(page.locator("[name='edge.feather']")).to_have_value("3")
-    expect(page.get_by_label("Matte", exact=True)).to_be_checked()
+    expect(page.get_by_label("matte", exact=True)).to_be_checked()
     c2f.undo(server.video, out=server.out)
     expect(page.locator("#corrections li")).to_have_count(0)
 
@@ -369,7 +369,7 @@ def test_a_stage_has_a_caption_and_a_key_and_is_drawn_for_the_screen(page):
     page.locator("#stage").select_option("supervoxels")
     expect(page.locator("#legend")).to_contain_text("number of the pixel's supervoxel")
     expect(page.locator("#legend li")).to_have_text("border between two cells")
-    wide = page.locator("#screen").bounding_box()["width"] - 28
+    wide = on_screen(page, (160, 0))[0] - on_screen(page, (0, 0))[0]
     width = """async () => (await import("./store.js")).store.shown.bitmap.width"""
     until(page, lambda: abs(page.evaluate(width) - wide) < 2)
 
