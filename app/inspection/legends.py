@@ -1,4 +1,4 @@
-"""What a stage's picture shows, and what its colours mean."""
+"""What a stage's picture shows on a screen, and what its colours mean."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from c2f.inspection import drawing, pictures
 from c2f.inspection.drawing import GREEN, RED, WHITE, Colour
-from c2f.inspection.pictures import COOL, GREY, TRIMAP_GREYS, WARM, YELLOW
+from c2f.inspection.pictures import BORDER, CELL_COLOURS, COOL, GREY, TRIMAP_GREYS, WARM, YELLOW
 from c2f.results.record import StageRecord
 from c2f.stages.contract.products import MAIN
 from c2f.workflows.products import PRODUCTS
@@ -54,7 +54,7 @@ KEYS: dict[str, Key] = {
     "shots": {"border: a new shot starts": [RED]},
     "tracks": {"point": [GREEN], "where it has been": [YELLOW]},
     "ssc": {"the subject's groups": [*WARM], "other groups": [*COOL], "no group": [GREY]},
-    "supervoxels": {"border between two cells": [YELLOW]},
+    "supervoxels": {"a colour for each cell": CELL_COLOURS[:4].tolist(), "border": [BORDER]},
     "trimap": {name: [[grey] * 3] for name, grey in _TRIMAP},
     "motion": _LIKELIHOOD,
     "regions": {"unlikely to likely to move by itself": _HEAT},

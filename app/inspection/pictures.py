@@ -16,6 +16,7 @@ YELLOW, GREY = (255, 225, 40), (150, 150, 150)
 WARM = [RED, (255, 150, 0), (255, 70, 220), YELLOW, (255, 170, 170)]
 COOL = [(60, 130, 255), GREEN, (70, 230, 240), (160, 140, 255), (190, 220, 190)]
 TRIMAP_GREYS = np.array([0, 255, 128], np.uint8)
+BORDER = 0, 0, 0
 CELL_COLOURS = np.random.default_rng(0).integers(0, 256, (251, 3), np.uint8)
 LONGEST_TRAIL = 30
 LEAST_FULL_SPEED = 2
@@ -104,8 +105,8 @@ def _supervoxels(view: View) -> Bytes:
         cv2.resize(each, view.screen, interpolation=cv2.INTER_NEAREST_EXACT)
         for each in (view.values(), CELL_COLOURS[view.values() % len(CELL_COLOURS)])
     )
-    canvas = drawing.blend(resized(view.full_size(), view.screen), hues.view(np.uint8), 0.18)
-    return drawing.outlined(canvas, cells.view(np.uint16), YELLOW, 0.55)
+    canvas = drawing.blend(resized(view.backdrop(), view.screen), hues.view(np.uint8), 0.3)
+    return drawing.outlined(canvas, cells.view(np.uint16), BORDER, 0.5)
 
 
 def _regions(view: View) -> Bytes:

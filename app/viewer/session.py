@@ -111,6 +111,8 @@ class Session:
                 for key, value in stage.values().items()
                 if name in stages and stages[name].params.get(key) != value
             ]
+            if self.job.workflow.base != self.masks.saved.record.workflow:
+                changes = [f"the workflow {self.job.workflow.base}"]
             lost = f" Not saved: {', '.join(changes)}." if changes else ""
             log.warning("The masks are still those from before the last edit.%s", lost)
 
@@ -202,7 +204,7 @@ class Session:
         self.loads += 1
         files = (job.folder.path / name for name in (RECORD, SETTINGS, CORRECTIONS))
         self._stamps = _stamps(self._video, *files)
-        if not saved or (workflow and self.is_outdated):
+        if not saved or (workflow and saved.record.all_settings() != job.workflow.to_dict()):
             self.start(job, job.video.frames[0])
 
 

@@ -64,6 +64,7 @@ canvas.onpointermove = (event) => {
 canvas.onpointerup = (event) => {
   if (gesture?.pointerId !== event.pointerId) return;
   gesture.finish?.(pointerOf(event));
+  change({ pointer: { ...pointerOf(event), isOther: event.altKey } });
   abandonGesture();
 };
 

@@ -83,8 +83,13 @@ function paintBox(context, [left, top, right, bottom], scale) {
 
 /** @type {(context: CanvasRenderingContext2D, shown: Wanted, scale: number) => void} */
 export function paintPicks(context, { frame }, scale) {
-  context.imageSmoothingEnabled = true;
-  if (store.highlight?.frame === frame) context.drawImage(store.highlight.veil, 0, 0, ...video.size);
+  if (store.highlight?.frame === frame) {
+    context.save();
+    // The shadow shows the white veil on a white picture.
+    Object.assign(context, { imageSmoothingEnabled: true, shadowColor: "#000", shadowBlur: 4 });
+    context.drawImage(store.highlight.veil, 0, 0, ...video.size);
+    context.restore();
+  }
   for (const { at, box } of waiting("pick").filter((each) => each.frame === frame)) {
     paintBox(context, box ?? [-4, 4].flatMap((by) => at.map((side) => side + by / scale)), scale);
   }

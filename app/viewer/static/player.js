@@ -19,7 +19,7 @@ let timer;
 /** @type {(frame: number, quality: Quality) => Wanted} */
 function wanted(frame, quality) {
   const view = store.isPeeking ? "source" : store.view;
-  const zoom = view === "stage" && quality === "full" ? store.zoom : undefined;
+  const zoom = view === "stage" ? store.zoom : undefined;
   return { frame, quality, view, zoom, stage: store.stage, choices: store.choices };
 }
 

@@ -26,10 +26,12 @@ def test_the_key_of_the_flow_has_the_colours_of_its_picture():
 
 
 def test_supervoxels_have_lines_one_screen_pixel_wide(first_run, monkeypatch):
-    monkeypatch.setattr("c2f.inspection.pictures.YELLOW", (0, 0, 0))
-    dark = [picture(first_run, "supervoxels", 3, screen) for screen in (None, (768, 512))]
-    monkeypatch.setattr("c2f.inspection.pictures.YELLOW", (255, 255, 255))
-    light = [picture(first_run, "supervoxels", 3, screen) for screen in (None, (768, 512))]
+    def drawn(level):
+        for name in "YELLOW", "BORDER":
+            monkeypatch.setattr(f"c2f.inspection.pictures.{name}", (level,) * 3)
+        return [picture(first_run, "supervoxels", 3, screen) for screen in (None, (768, 512))]
+
+    dark, light = drawn(0), drawn(255)
     small, large = ((a != b).any(axis=2).mean() for a, b in zip(dark, light, strict=True))
     assert dark[1].shape == (512, 768, 3)
     assert 0 < large < small / 5

@@ -278,6 +278,15 @@ def test_mistyped_numbers_change_nothing_and_say_so(page, server):
     assert server.settled()["values"]["masks.tolerance"] == 20
 
 
+def test_an_error_offers_the_pages_own_fix(page, server):
+    alert = page.get_by_role("alert")
+    (server.out / "masks" / "00031.png").unlink()
+    press(page, "End")
+    expect(alert.locator("p")).to_have_text(re.compile(r"or damaged\. Update the masks\.$"))
+    alert.get_by_role("button", name="Update the masks").click()
+    until(page, (server.out / "masks" / "00031.png").exists)
+
+
 def test_a_slider_counts_every_key_while_replies_come_in(page, server):
     box = open_parameter(page, "masks.tolerance")
     box.hover()
@@ -368,7 +377,7 @@ def test_the_keyboard_reaches_and_leaves_every_control(page):
 def test_a_stage_has_a_caption_and_a_key_and_is_drawn_for_the_screen(page):
     page.locator("#stage").select_option("supervoxels")
     expect(page.locator("#legend")).to_contain_text("number of the pixel's supervoxel")
-    expect(page.locator("#legend li")).to_have_text("border between two cells")
+    expect(page.locator("#legend li")).to_have_text(["a colour for each cell", "border"])
     wide = on_screen(page, (160, 0))[0] - on_screen(page, (0, 0))[0]
     width = """async () => (await import("./store.js")).store.shown.bitmap.width"""
     until(page, lambda: abs(page.evaluate(width) - wide) < 2)
