@@ -10,7 +10,7 @@ from c2f.errors import InputError
 from c2f.objects.choosing import checked_name
 from c2f.objects.history import Name, Step
 from c2f.objects.listing import Object, reference_of
-from c2f.objects.picking import _picks, _placed, preview_pick
+from c2f.objects.picking import pick_step, preview_pick
 from c2f.pipeline.errors import DamagedClip
 from c2f.runs.runner import Runner
 from c2f.stages.contract.objects import Choice, Point
@@ -87,12 +87,11 @@ class Editor:
     def pick(self, frame: int, at: list[Point], box: Corners | None) -> None:
         session = self.session
         with self._turn:
-            picks, _ = _picks(session.job, frame, at, (), box, None)
             while session.is_busy and not session.is_listed:  # What it replaces depends on them.
                 session.changes.wait(session.changes.revision, 0.1)
                 session.stop_if_closing()
             runner = Runner(session.resources.workers, None, lambda _: session.stop_if_closing())
-            self._add("the pick", _placed(session.job, Step(), picks, False, None, runner), frame)
+            self._add("the pick", pick_step(session.job, frame, runner, at=at, box=box), frame)
 
     def preview(self, frame: int, at: Point) -> Bytes | None:
         """What a click would pick, or None if that would take long to find out."""

@@ -48,7 +48,12 @@ class Session:
     """When each watched file last changed, to notice another program's changes."""
 
     def __init__(
-        self, video: Path, out: Path | None, cache: Path | None, workers: int, workflow: str | None
+        self,
+        video: Path,
+        out: Path | None,
+        cache: Path | None,
+        workers: int,
+        workflow: str | None = None,
     ) -> None:
         self.changes, self.resources, self.lock = Changes(), Resources(workers), RLock()
         self.loads = 0

@@ -1,7 +1,4 @@
-"""The page in Chromium. The tests share one browser and one server, and undo what they edit.
-
-A screenshot of each test's end is left in its temporary folder.
-"""
+"""The page in Chromium. The tests share one browser and one server, and undo what they edit."""
 
 import re
 import shutil
@@ -10,6 +7,20 @@ import tomllib
 import numpy as np
 import pytest
 from asking import Page
+from browsing import (
+    PATIENCE,
+    click,
+    colour,
+    drag,
+    hold,
+    on_screen,
+    open_parameter,
+    press,
+    type_into,
+    until,
+    upload,
+    wait_for_colour,
+)
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
@@ -23,16 +34,6 @@ pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chro
 NAME = "a &amp; 'b' é.mp4"
 CUP, CORNER = (89, 62), (150, 84)
 BLACK, WHITE, BLUE, RED = [0] * 3, [255] * 3, [0, 0, 255], [255, 0, 0]
-PATIENCE = 90_000
-ON_SCREEN = """async (point) => {
-    const { scale, x, y } = (await import("./viewport.js")).placement();
-    const box = document.querySelector("#screen").getBoundingClientRect();
-    return [box.x + x + (point[0] + 0.5) * scale, box.y + y + (point[1] + 0.5) * scale];
-}"""
-PIXEL = """([selector, x, y]) => {
-    const canvas = document.querySelector(selector), box = canvas.getBoundingClientRect();
-    return [...canvas.getContext("2d").getImageData(x - box.x, y - box.y, 1, 1).data].slice(0, 3);
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -85,67 +86,6 @@ def inside(server):
     """A point deep in each of the two objects, on frame 0."""
     labels = c2f.load(server.video, out=server.out).labels(0)
     return {number: deepest(labels == number) for number in (1, 2)}
-
-
-def on_screen(page, point):
-    return page.evaluate(ON_SCREEN, list(point))
-
-
-def click(page, point, **options):
-    page.mouse.click(*on_screen(page, point), **options)
-
-
-def drag(page, start, end):
-    """The button stays down."""
-    page.mouse.move(*on_screen(page, start))
-    page.mouse.down()
-    page.mouse.move(*on_screen(page, end), steps=3)
-
-
-def until(page, holds):
-    for _ in range(PATIENCE // 50):
-        if holds():
-            return
-        page.wait_for_timeout(50)
-    raise AssertionError("It never happened.")
-
-
-def colour(page, point):
-    return page.evaluate(PIXEL, ["#screen", *on_screen(page, point)])
-
-
-def wait_for_colour(page, point, wanted):
-    until(page, lambda: colour(page, point) == wanted)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def type_into(box, text):
-    box.select_text()
-    box.press_sequentially(text)
-    box.press("Enter")
-
-
-def hold(page, path):
-    """The list in which such requests wait from now on, until each one's `fallback` is called."""
-    held = []
-    page.route(re.compile(f"api/{path}"), lambda route: held.append(route))
-    return held
-
-
-def upload(page, folder, rgb):
-    Image.new("RGB", (40, 30), tuple(rgb)).save(folder / "behind.png")
-    page.locator("#upload").set_input_files(folder / "behind.png")
-
-
-def open_parameter(page, name):
-    press(page, "p")
-    box = page.locator(f"[name='{name}']")
-    page.locator("details", has=box).locator(".name").click()
-    return box
 
 
 def test_next_doubt_visits_the_worst_frame_of_each_stretch(blank, doubted):
