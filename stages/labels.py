@@ -1,24 +1,40 @@
 """Give each pixel of the finished masks the id of its object."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from c2f.stages.contract.clip import Clip
 from c2f.stages.contract.needs import stage
-from c2f.stages.contract.objects import IDS, LAST_ID
+from c2f.stages.contract.strokes import KEEP, Correction
 from c2f.stages.contract.types import Bools, Bytes
-from c2f.stages.labelling.maps import divided, translated, undivided
+from c2f.stages.labelling.belonging import Things, dabs
+from c2f.stages.labelling.editing import Edits, added_to, identified, strongest
 
 
 @stage("labels")
-def labels(masks: Bytes, objects: Bytes, kept: Bools) -> Bytes:
+def labels(
+    masks: Bytes,
+    objects: Bytes,
+    kept: Bools,
+    corrections: Sequence[Correction],
+    clip: Clip,
+    edits_after: Edits | None = None,
+    edits_before: Edits | None = None,
+) -> Bytes:
     """Returns (own, H, W) ids, which are 0 exactly where the masks are.
 
-    A pixel gets the id of the nearest kept object. What a correction adds to a frame that has
-    none gets the id 254.
+    What a correction adds to an object gets that object's id, and any other pixel that of the
+    nearest kept object. On a frame that has none, it gets the id 254.
     """
-    for mask, ids, is_kept in zip(masks, objects, kept, strict=True):
-        present = np.flatnonzero(is_kept).tolist() or [LAST_ID]
-        if len(present) > 1:
-            mask[:] = divided(mask, translated(ids, is_kept * np.arange(IDS)))
-        else:
-            mask[:] = undivided(mask, present[0])
-    return masks
+    edits = strongest(edits_after, edits_before)
+    for t, frame in enumerate(clip.frames):
+        things = Things(objects[t], kept[t], clip.size)
+        ids = things.kept_ids
+        if edits is not None and (added := added_to(edits[t])).any():
+            ids = np.where(added, added, ids)
+        masks[t] = identified(masks[t], ids)
+        for dab in dabs(corrections, frame, things, clip.size):
+            if dab.named and dab.sign == KEEP:
+                masks[t][dab.covered & (masks[t] > 0)] = dab.named
+    return masks[clip.own]

@@ -10,8 +10,10 @@ from pydantic import Field
 from c2f.stages.contract.clip import Clip, Pictures
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.parameters import Parameters
-from c2f.stages.contract.strokes import Correction, paint_over
-from c2f.stages.contract.types import Bytes, Floats
+from c2f.stages.contract.strokes import KEEP, Correction, paint_over
+from c2f.stages.contract.types import Bools, Bytes, Floats
+from c2f.stages.labelling.belonging import Things, dabs
+from c2f.stages.labelling.editing import Edits, edited, strongest
 
 
 class MasksParams(Parameters):
@@ -40,9 +42,11 @@ def masks(
     corrections: Sequence[Correction],
     clip: Clip,
     params: MasksParams,
-    edits_after: NDArray[np.int8] | None = None,
-    edits_before: NDArray[np.int8] | None = None,
-    chosen: NDArray[np.int8] | None = None,
+    edits_after: Edits | None = None,
+    edits_before: Edits | None = None,
+    chosen: Edits | None = None,
+    objects: Bytes | None = None,
+    kept: Bools | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Apply the picks, choices and edits to the cut, and enlarge it along the frames' edges.
 
@@ -53,21 +57,15 @@ def masks(
 
     grabcut = np.zeros(frames.shape[:3], np.uint8) if grabcut is None else grabcut
     confidence = np.ones(len(frames), np.float32) if confidence is None else confidence
-    grabcut = _edited(_edited(grabcut, chosen), edits_after, edits_before)
+    grabcut = edited(edited(grabcut, chosen), strongest(edits_after, edits_before))
     found = np.zeros((len(grabcut), clip.size[1], clip.size[0]), np.uint8)
     for t, full in enumerate(video(clip.size) if grabcut.any() else ()):
         found[t] = upsample(grabcut[t], frames[t], full, params.spread, params.tolerance)
     for frame in {each.frame for each in corrections}:
-        paint_over(found[clip.frames.index(frame)], corrections, frame)
+        t = clip.frames.index(frame)
+        if objects is None or kept is None:
+            paint_over(found[t], corrections, frame)
+            continue
+        for dab in dabs(corrections, frame, Things(objects[t], kept[t], clip.size), clip.size):
+            found[t][dab.covered] = 255 * (dab.sign == KEEP)
     return {"data": found, "confidence": confidence}
-
-
-def _edited(cut: Bytes, *both_ways: NDArray[np.int8] | None) -> Bytes:
-    """The masks with the stronger of the edits applied to each pixel."""
-    strongest = np.zeros(cut.shape, np.int8)
-    for edits in both_ways:
-        if edits is not None:
-            is_stronger = np.abs(edits) > strongest
-            cut = np.where(is_stronger, (edits > 0) * np.uint8(255), cut)
-            strongest = np.maximum(strongest, np.abs(edits))
-    return cut

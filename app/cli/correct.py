@@ -11,60 +11,97 @@ from c2f.cli.display import console, stage_bars
 
 def correct(
     video: options.VideoOption,
-    frame: Annotated[int | None, typer.Option(metavar="N", help="The frame, from 0.")] = None,
+    number: Annotated[
+        int | None,
+        typer.Argument(metavar="[K]", help="After --undo, a correction's number in --list."),
+    ] = None,
+    frame: Annotated[
+        str | None, typer.Option(metavar="N", help="The frame (120) or its time (4.0s, 1:05).")
+    ] = None,
     keep: Annotated[
-        list[str] | None, typer.Option(metavar="X,Y", help="A point on the subject. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="X,Y[:X,Y...]", help="A dot or a line to add. Repeatable."),
     ] = None,
     drop: Annotated[
-        list[str] | None, typer.Option(metavar="X,Y", help="A point that is not. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="X,Y[:X,Y...]", help="A dot or a line to take away. Repeatable."),
     ] = None,
     radius: Annotated[
         int | None,
-        typer.Option(help="Of each point, in pixels.", show_default="1/80 of the shorter side"),
+        typer.Option(help="Of the brush, in pixels.", show_default="1/80 of the shorter side"),
     ] = None,
     mask: Annotated[
         Path | None, typer.Option(help="An image of the whole frame, with the subject white.")
     ] = None,
+    thing: Annotated[
+        str | None,
+        typer.Option(
+            "--object",
+            metavar="ID",
+            help="The object to correct: its id, its name or FRAME:x:y.",
+            show_default="the one under each stroke",
+        ),
+    ] = None,
+    reach: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FRAMES|shot",
+            help="How far to follow it, each way. 0 is exactly what is painted.",
+            show_default="shot",
+        ),
+    ] = None,
     listing: Annotated[bool, typer.Option("--list", help="List the corrections.")] = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Delete the newest correction.")] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Delete correction K, or the newest.")
+    ] = False,
     out: options.OutOption = None,
     cache: options.CacheOption = None,
     workers: options.WorkersOption = None,
 ) -> None:
-    """Mark what to keep or drop on one frame, and update the masks."""
+    """Mend a part of an object's outline on one frame, and follow it through time."""
     from c2f.corrections import editing as correcting
     from c2f.errors import InputError
+    from c2f.results.changes import summary
 
-    is_adding = any(value is not None for value in (frame, keep, drop, radius, mask))
+    is_adding = any(value is not None for value in (frame, keep, drop, radius, mask, thing, reach))
     if is_adding + listing + undo != 1 or (is_adding and frame is None):
         raise InputError("Give --frame N with --keep, --drop or --mask; or --list; or --undo.")
+    if number is not None and not undo:
+        raise InputError(f"Cannot place {number}. Give points as x,y, without spaces.")
     if listing:
         _list(video, out, cache)
         return
     with stage_bars() as on_progress:
         if frame is None:
             result = correcting.undo(
-                video, out=out, cache=cache, workers=workers, on_progress=on_progress
+                video, number, out=out, cache=cache, workers=workers, on_progress=on_progress
             )
         else:
             result = correcting.correct(
                 video,
                 frame,
-                keep=[options.parse_pixels("--keep", text) for text in keep or ()],
-                drop=[options.parse_pixels("--drop", text) for text in drop or ()],
+                keep=[_line("--keep", text) for text in keep or ()],
+                drop=[_line("--drop", text) for text in drop or ()],
                 radius=radius,
                 mask=mask,
+                object=thing,
+                reach="shot" if reach is None else reach,
                 out=out,
                 cache=cache,
                 workers=workers,
                 on_progress=on_progress,
             )
+    console.print(summary(result.changes))
     counts = [
         f"{name} {stage.computed} of {stage.computed + stage.cached}"
         for name, stage in result.report.items()
         if stage.computed
     ]
-    console.print(f"Clips computed: {', '.join(counts) or 'none'}. The masks are up to date.")
+    console.print(f"Clips computed: {', '.join(counts) or 'none'}.")
+
+
+def _line(option: str, text: str) -> list[list[float]]:
+    return [options.parse_pixels(option, point) for point in text.split(":")]
 
 
 def _list(video: Path, out: Path | None, cache: Path | None) -> None:

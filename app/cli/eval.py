@@ -39,7 +39,7 @@ def evaluate(
         Path | None, typer.Option(help="For folders, the truth if it lies outside DIR.")
     ] = None,
     corrections: Annotated[
-        int, typer.Option(metavar="N", help="Strokes that a simulated user draws per sequence.")
+        int, typer.Option(metavar="N", help="Choices, picks or strokes of a simulated user.")
     ] = 0,
     objects: Annotated[
         bool, typer.Option("--objects", help="Score each object by itself, as DAVIS 2017 does.")

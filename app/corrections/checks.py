@@ -18,6 +18,7 @@ def check(correction: Correction, video: Video) -> None:
     if not (correction.strokes or correction.mask):
         raise InputError("There is nothing to keep or drop. Give a point, a stroke or a mask.")
     check_points((point for stroke in correction.strokes for point in stroke.points), video.size)
+    check_points(filter(None, (stroke.object_at for stroke in correction.strokes)), video.size)
     _check_mask(correction.mask, video.size)
 
 

@@ -28,7 +28,7 @@ class Corrections(Versioned):
     model_config = ConfigDict(extra="forbid")  # Saving would lose what a misspelt key holds.
 
     NEWEST: ClassVar[int] = 2
-    """Format 2 adds `objects`. A file without any stays in format 1."""
+    """Format 2 adds `objects`, and in it no correction stands for a whole subject."""
 
     videos: dict[str, list[Correction]]
     """By the digest of the video's content: those made for other content stay, unused."""
@@ -90,10 +90,10 @@ def editing_all(
         corrections = document.videos.setdefault(digest, [])
         steps = document.objects.setdefault(digest, [])
         _check_all(folder, document, video, digest)
-        before = document.model_dump()
+        before = document.model_copy(deep=True)
         adopted = document.adopt(edits)
         yield corrections, steps
-        if document.model_dump() != before:
+        if document != before:
             _write(folder, document)
         if edits.checksums:
             edits.checksums.write(folder.path)
@@ -103,14 +103,24 @@ def editing_all(
 
 
 def _read(folder: ResultFolder) -> Corrections:
-    return Corrections.read(folder.path / CORRECTIONS) or Corrections(videos={})
+    document = Corrections.read(folder.path / CORRECTIONS) or Corrections(videos={})
+    for old in document.videos.values() if document.format == 1 else ():
+        old[:] = [each.model_copy(update={"may_mean_whole": True}) for each in old]
+    return document
 
 
 def _write(folder: ResultFolder, document: Corrections) -> None:
-    content = document.model_dump(exclude={"objects"}) | {"format": 1}
-    if steps := {digest: own for digest, own in document.objects.items() if own}:
-        sparse = {d: [s.model_dump(exclude_defaults=True) for s in steps[d]] for d in steps}
-        content |= {"format": document.NEWEST, "objects": sparse}
+    def sparse(entry: Correction | Step) -> dict[str, object]:
+        is_old = isinstance(entry, Correction) and entry.may_mean_whole
+        return entry.model_dump(exclude_defaults=True) | (
+            {"may_mean_whole": True} if is_old else {}
+        )
+
+    content = {
+        "format": document.NEWEST,
+        "videos": {digest: [*map(sparse, own)] for digest, own in document.videos.items()},
+        "objects": {digest: [*map(sparse, own)] for digest, own in document.objects.items() if own},
+    }
     text = json.dumps(content, indent=2, ensure_ascii=False)
     one_point_a_line = re.sub(r"\[\n[\d,\s]+\]", lambda found: str(json.loads(found[0])), text)
     # The file may be a link, and stays one.

@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import tomli_w
 
+from c2f.corrections.converting import converted
 from c2f.corrections.file import editing_all
 from c2f.inspection.drawing import overlay
 from c2f.media.writing.labels import encode_labels
@@ -53,6 +54,8 @@ def publish(job: Job, plan: Plan, workers: int) -> None:
             write_atomically(folder.path / names.PARTIAL_RECORD, text)
             return
         _check_corrections(job)
+        if "objects" in plan.steps and (newer := converted(job)) is not job:
+            raise CorrectionsChanged(newer)
         last = folder.record()
         if last and not folder.file(names.SETTINGS).exists():
             # Put back, so that tuned values survive as the previous settings.

@@ -21,6 +21,7 @@ from c2f.objects.listing import Object, Selector, objects_of, select
 from c2f.pipeline.clips import Clips
 from c2f.pipeline.execution.execute import StageReport
 from c2f.pipeline.storage.store import Entry
+from c2f.results.changes import Change
 from c2f.results.doubts import doubtful_stretches
 from c2f.results.names import CONFIDENCE, LABELS, MASKS, RECORD, frame_file
 from c2f.results.record import Record, StageRecord
@@ -45,6 +46,8 @@ class Result:
     record: Record
     report: Mapping[str, StageReport] = field(default_factory=dict)
     """What each stage computed, if this call ran them."""
+    changes: Mapping[int, Change] = field(default_factory=dict)
+    """By frame, what `correct` or `undo` changed, if one of them gave this result."""
     selection: tuple[Object, ...] | None = None
     """The objects that `only` has narrowed the masks to."""
     _chunks: dict[tuple[str, str], tuple[int, NDArray[Any]]] = field(

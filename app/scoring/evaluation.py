@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from c2f.corrections.adopting import within
 from c2f.errors import InputError
 from c2f.media.writing.labels import encode_labels
 from c2f.pipeline.storage.cache import is_vacant
@@ -20,10 +19,9 @@ from c2f.runs.job import AnyPath, Job
 from c2f.runs.repairing import repairing
 from c2f.runs.runner import Runner
 from c2f.scoring.datasets import Annotated
+from c2f.scoring.mending import Attempt, User
 from c2f.scoring.objects import Given, ObjectScores, picking, score_objects
 from c2f.scoring.scores import Score, check_size, on_all_cores, score
-from c2f.scoring.user import stroke_for
-from c2f.stages.contract.strokes import Correction
 from c2f.stages.contract.types import Bools, Bytes
 from c2f.workflows.workflow import Workflow
 
@@ -40,7 +38,7 @@ def evaluate(
     workers: int | None = None,
     on_progress: OnProgress | None = None,
 ) -> list[Score]:
-    """Score each sequence, after a simulated user has drawn `corrections` strokes on it.
+    """Score each sequence, after a simulated user has had `corrections` acts on it.
 
     Nothing stays on disk but the `cache` and the masks saved in `to`, if those are given.
     """
@@ -48,17 +46,28 @@ def evaluate(
     if corrections < 0:
         raise InputError(f"--corrections cannot be {corrections}. Give 0 or more.")
     with _opened(sequences, chosen, cache, to, overwrite) as runs:
-        for strokes_left in range(corrections, -1, -1):
-            jobs = [run.job for run in runs]
-            with leased(jobs):
-                Runner(workers, on_progress=on_progress).fill(jobs)
-                scores = on_all_cores(SequenceRun.score, runs, workers, on_progress)
-                if strokes_left:
-                    runs = list(map(SequenceRun.corrected, runs, scores, strict=True))
-                elif to:
-                    for run in runs:
-                        run.save(to / run.sequence.name)
-    return scores
+        users = [User(run.sequence, run.job) for run in runs]
+        for _ in range(corrections):
+            users = _after_an_act(users, workers, on_progress)
+        runs = [SequenceRun(user.sequence, user.job) for user in users]
+        jobs = [run.job for run in runs]
+        with leased(jobs):
+            Runner(workers, on_progress=on_progress).fill(jobs)
+            if to:
+                for run in runs:
+                    run.save(to / run.sequence.name)
+            return on_all_cores(SequenceRun.score, runs, workers, on_progress)
+
+
+def _after_an_act(users: list[User], workers: int, on_progress: OnProgress | None) -> list[User]:
+    """Let each user act once, and take that back if it made things worse."""
+    runner, jobs = Runner(workers, on_progress=on_progress), [user.job for user in users]
+    with leased(jobs):
+        runner.fill(jobs)
+        attempts = on_all_cores(User.attempt, users, workers, on_progress)
+        with leased(tried := [each.job for each in attempts]):
+            runner.fill(tried)
+            return on_all_cores(Attempt.judged, attempts, workers, on_progress)
 
 
 def evaluate_objects(
@@ -116,7 +125,7 @@ class SequenceRun:
             confidence = [result.at("masks", frame, "confidence") for frame in scored.frames]
             return replace(scored, confidence=np.array(confidence, np.float64))
 
-        return replace(self._reading(read), corrections=self.job.corrections)
+        return replace(self._reading(read), corrections=self.job.corrections, steps=self.job.steps)
 
     def score_objects(self) -> ObjectScores:
         has_true_ids = bool(self.job.steps)
@@ -128,16 +137,6 @@ class SequenceRun:
         first = next(iter(sequence.truth_files))
         check_size(sequence, first, sequence.truth(first).shape, size[::-1])
         return replace(self, job=replace(self.job, steps=(picking(sequence, given),)))
-
-    def corrected(self, scored: Score) -> SequenceRun:
-        """The same run with one more stroke of the simulated user's, on the worst frame."""
-        job, frame = self.job, scored.frames[scored.j.argmin()]
-        mask, shot = self._reading(lambda result: (result.at("masks", frame), result.shot(frame)))
-        known = (mask > 0) & ~self.sequence.void(frame)
-        if not (stroke := stroke_for(known, self.sequence.truth(frame))):
-            return self
-        new = within(shot, job.video.frames, Correction(frame=frame, strokes=(stroke,)))
-        return replace(self, job=replace(job, corrections=(*job.corrections, new)))
 
     def save(self, folder: Path) -> None:
         for frame, mask in _masks(self.job.result()):

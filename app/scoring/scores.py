@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c2f.errors import InputError
+from c2f.objects.history import Step
 from c2f.pipeline.execution.execute import Progress
 from c2f.runs.computing import OnProgress, worker_count
 from c2f.scoring.datasets import Annotated
@@ -33,7 +34,8 @@ class Score:
     confidence: Values | None = None
     """c2f's own confidence in each mask. Masks from another method have none."""
     corrections: tuple[Correction, ...] = ()
-    """What the simulated user drew."""
+    steps: tuple[Step, ...] = ()
+    """What the simulated user drew, and what they picked and chose."""
 
 
 def score(sequence: Annotated, masks: Iterable[tuple[int, Bools]]) -> Score:

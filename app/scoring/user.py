@@ -30,13 +30,16 @@ def clicks_on(truth: Bools) -> tuple[Point, ...]:
     return tuple(clicks)
 
 
+def largest_error(mask: Bools, truth: Bools) -> Bools:
+    """The largest connected part that the mask misses, or that it has too many."""
+    return max(_largest(truth & ~mask), _largest(mask & ~truth), key=np.count_nonzero)
+
+
 def stroke_for(mask: Bools, truth: Bools) -> Stroke | None:
     """The stroke that this user draws, or None if the mask is right."""
-    missed, extra = _largest(truth & ~mask), _largest(mask & ~truth)
-    is_keep = missed.sum() >= extra.sum()
-    error = missed if is_keep else extra
-    if not error.any():
+    if not (error := largest_error(mask, truth)).any():
         return None
+    is_keep = truth[error].any()
     # Padded, so that the frame's edge counts as the error's edge.
     padded = np.pad(error, 1).view(np.uint8)
     depth = cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]

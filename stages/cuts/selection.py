@@ -1,7 +1,7 @@
-"""Find the thing that a stroke was drawn on, and find it again in another frame.
+"""Find the part or the thing that a stroke was drawn on.
 
 A selection stays within its domain, which is the part of the frame that the stroke could change:
-the automatic mask for a stroke that drops, and the rest of the frame for one that keeps.
+its object for a stroke that drops, and the background for one that keeps.
 """
 
 from dataclasses import dataclass
@@ -25,14 +25,14 @@ COLOUR_LIMIT = 3
 NEAR, MOST_NEAR = 2.5, 12
 """A stroke reaches this many brush radii beyond itself, but at most this many pixels. Pixels
 further off are selected only if their colour speaks for it."""
+FURTHEST = 4
+"""Nothing is selected at more than this many times that distance."""
 FINE = 2
 """A brush of a smaller radius is meant for details, and never selects a whole object."""
 HAIRLINE = 1
 """A brush of at most this radius selects only what it paints."""
 CLICK = 3
 """A click counts as a brush of at least this radius."""
-APART = 0.25
-"""The share of the mask that must lie elsewhere for a piece of it to be a subject of its own."""
 RADII = 8 * 1.4 ** np.arange(9)
 """The distances from a stroke, in pixels, within which a whole object is sought in turn."""
 
@@ -53,6 +53,10 @@ class Canvas:
         """A whole frame, whose pixels each count by themselves."""
         return cls(picture, None, np.ones(picture.shape[:2], bool))
 
+    def cropped(self, box: Box) -> Canvas:
+        supervoxels = None if self.supervoxels is None else self.supervoxels[box]
+        return Canvas(self.picture[box], supervoxels, self.domain[box])
+
     def colours(self, region: Bools, rest: Bools) -> Colours | None:
         """Fit a colour model to each of two areas, unless one is empty."""
         if not (region.any() and rest.any()):
@@ -65,14 +69,11 @@ class Canvas:
         """The best selection in the box, given its pixels' prior log-odds and their colours."""
         domain, region = self.domain[box], np.zeros_like(self.domain)
         terms = samples(self.picture[box], domain)
-        own = colours[0].log_density(terms) - colours[1].log_density(terms)
-        own = np.clip(own, -COLOUR_LIMIT, COLOUR_LIMIT)
-        shared = own
+        odds = colour_odds(terms, colours)
         if self.supervoxels is not None:
-            labels = self.supervoxels[box][domain]
-            shared = (np.bincount(labels, own) / np.maximum(np.bincount(labels), 1))[labels]
+            odds = pooled(odds, self.supervoxels[box][domain])
         logits = np.full(domain.shape, -CERTAIN)
-        logits[domain] = prior[domain] + weight * (own + shared) / 2
+        logits[domain] = prior[domain] + weight * odds
         costs = boundary_costs(self.picture[box], SMOOTHNESS, STIFFNESS)
         # The domain's own outline is there already, so following it costs nothing.
         costs *= cv2.erode(domain.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
@@ -80,13 +81,16 @@ class Canvas:
         return region
 
 
-def separate_subject(canvas: Canvas, stroke: Bools) -> Bools | None:
-    """The pieces of the mask whose middle the stroke is on, if other subjects lie apart."""
-    touched = touching(canvas.domain, stroke)
-    depth = distance_to(~touched)
-    is_in_middle = touched.any() and depth[stroke].max() > depth.max() / 2
-    is_one_of_several = (canvas.domain & ~touched).sum() > APART * canvas.domain.sum()
-    return touched if is_in_middle and is_one_of_several else None
+def colour_odds(terms: Floats, colours: Colours) -> Floats:
+    """The log-odds that each sample's colour gives for the selection."""
+    odds = colours[0].log_density(terms) - colours[1].log_density(terms)
+    return np.asarray(np.clip(odds, -COLOUR_LIMIT, COLOUR_LIMIT))
+
+
+def pooled(values: Floats, supervoxels: Labels) -> Floats:
+    """Each pixel's value, moved half way to the mean of its supervoxel."""
+    means = np.bincount(supervoxels, values) / np.maximum(np.bincount(supervoxels), 1)
+    return np.asarray((values + means[supervoxels]) / 2, np.float32)
 
 
 def separate_object(canvas: Canvas, stroke: Bools) -> Bools | None:
@@ -112,13 +116,17 @@ def separate_object(canvas: Canvas, stroke: Bools) -> Bools | None:
 
 
 def part(canvas: Canvas, stroke: Bools, barred: Bools) -> Bools:
-    """Grow a stroke over what is joined to it and coloured like it, but not into `barred`."""
-    if _radius(stroke) <= HAIRLINE:
+    """Grow a stroke over what is near it, joined to it and coloured like it, except `barred`."""
+    if not (box := around(stroke, 1)) or (radius := _radius(stroke[box])) <= HAIRLINE:
         return stroke
-    distance = distance_to(stroke) / min(NEAR * _radius(stroke), MOST_NEAR)
-    prior = np.interp(distance, [0, 1, 2, 5], [0.6, -0.6, -1.3, -2]).astype(np.float32)
-    prior[barred] = -CERTAIN
-    return grown(canvas, stroke, stroke, prior, canvas.domain, unknown=distance <= 1)
+    near, region = min(NEAR * radius, MOST_NEAR), stroke.copy()
+    box = around(stroke, int(FURTHEST * near)) or box
+    distance = distance_to(stroke[box]) / near
+    prior = np.interp(distance, [0, 1, 2, FURTHEST], [0.6, -0.6, -1.3, -2]).astype(np.float32)
+    prior[barred[box]] = -CERTAIN
+    local, start = canvas.cropped(box), stroke[box]
+    region[box] = grown(local, start, start, prior, local.domain, unknown=distance <= 1)
+    return region
 
 
 def _radius(stroke: Bools) -> float:
@@ -146,6 +154,8 @@ def grown(
         colours = canvas.colours(region, canvas.domain & within & ~excluded)
         if not (colours and box):
             break
-        region = canvas.cut(box, prior[box], colours, 0.6)
+        before, region = excluded, canvas.cut(box, prior[box], colours, 0.6)
         excluded = region = (touching(region, stroke) if is_joined else region) | stroke
+        if np.array_equal(before, region):
+            break
     return region

@@ -8,8 +8,9 @@ import numpy as np
 from c2f.stages.contract.types import Bools, Bytes, Floats, Size
 from c2f.stages.cuts.mixtures import TERMS, Mixture, samples
 from c2f.stages.cuts.selection import COMPONENTS, SAMPLES, Canvas, Colours
-from c2f.stages.imaging.arrays import around, distance_to, touching
+from c2f.stages.imaging.arrays import around, touching
 from c2f.stages.imaging.warping import fetched
+from c2f.stages.labelling.depths import depth_of, redrawn
 from c2f.stages.labelling.maps import areas
 
 REACH = 16
@@ -32,13 +33,12 @@ class Follower:
     """In pixels, on the frame of its pick."""
     colours: Colours
     depth: Floats
-    """How far inside the outline each pixel lies, negative outside. Unlike a mask, this holds the
-    outline's place to a fraction of a pixel, so that slow motion adds up."""
+    """How far inside the outline each pixel lies, negative outside."""
 
     @classmethod
     def start(cls, number: int, picture: Bytes, mask: Bools) -> Self | None:
         """None for an empty mask."""
-        depth = _depth(mask)
+        depth = depth_of(mask)
         rest = (depth > -2 * REACH) & ~mask
         colours = Canvas.of(picture).colours(mask, rest if rest.any() else mask)
         return cls(number, int(mask.sum()), colours, depth) if colours else None
@@ -67,9 +67,7 @@ class Follower:
         region = Canvas.of(picture).cut(box, prior, self.colours, COLOUR_WEIGHT)
         region = touching(region, expected)
         if region.any():
-            depth = _depth(region)
-            is_close = (np.abs(depth - moved) < 1) & (region == expected)
-            self.depth = np.where(is_close, moved, depth)
+            self.depth = redrawn(moved, region)
 
 
 def _support(found: Bytes, expected: Bools) -> Floats:
@@ -83,8 +81,3 @@ def _support(found: Bytes, expected: Bools) -> Floats:
     if inside[is_same].sum() > 0.6 * np.count_nonzero(expected):
         table[~is_same] = -1
     return table[found]
-
-
-def _depth(mask: Bools) -> Floats:
-    inside, outside = (np.minimum(distance_to(side), 4 * REACH) - 0.5 for side in (~mask, mask))
-    return np.asarray(np.where(mask, inside, -outside), np.float32)

@@ -45,7 +45,7 @@ def divided(mask: Bytes, ids: Bytes) -> Bytes:
     return near if cv2.countNonZero(near) == cv2.countNonZero(mask) else within_mask(filled(ids))
 
 
-def filled(ids: Bytes) -> Bytes:
+def filled[T: np.integer](ids: NDArray[T]) -> NDArray[T]:
     """Every pixel with the id of the object nearest to it. The map must hold one."""
     _, nearest = cv2.distanceTransformWithLabels(
         (ids == 0).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL

@@ -1,10 +1,11 @@
 """Which clips each stage computes, given what the user has corrected, picked and chosen."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from c2f.pipeline.clips import Clips
 from c2f.stages.contract.objects import Choice, Pick, needs_finding
 from c2f.stages.contract.strokes import Correction
+from c2f.stages.marks import MARKS
 from c2f.workflows.stage import Stage
 from c2f.workflows.workflow import ESSENTIAL, Workflow
 
@@ -21,12 +22,16 @@ def clips_to_compute(
 ) -> Only:
     """The corrections and picks are those that lie within `frames`."""
     has = {"picks": bool(picks), "choices": bool(choices)}
+    followed = [each for each in corrections if each.reach != 0]
 
     def own(stage: Stage) -> Collection[int] | None:
         if stage.wiring.needs and not any(has[need] for need in stage.wiring.needs):
             return ()
+        if stage.product is MARKS:
+            return _covering((range(each.frame, each.frame + 1) for each in followed), frames)
         if stage.scan and "corrections" in stage.arguments:
-            return _reached(corrections, frames, stage.scan == "forward")
+            some = followed if stage.is_built_in else corrections
+            return _covering((_ahead(each, frames, stage.scan) for each in some), frames)
         return None
 
     only = {name: own(stage) for name, stage in workflow.stages.items()}
@@ -49,12 +54,13 @@ def _without_finding(workflow: Workflow, only: Only) -> Only:
     return fewer
 
 
-def _reached(corrections: Sequence[Correction], frames: range, is_forward: bool) -> set[int]:
-    """The clips from each correction to the end of its shot, or to its start."""
-    clips: set[int] = set()
-    for each in corrections:
-        last = frames[-1] if each.last is None else min(each.last, frames[-1])
-        start, end = (each.frame, last) if is_forward else (each.first, each.frame)
-        rows = range(max(start - frames[0], 0), end - frames[0] + 1)
-        clips.update(Clips(len(frames)).covering(rows))
-    return clips
+def _ahead(correction: Correction, frames: range, way: str) -> range:
+    """The frames from a correction's own to the end of its reach, in one direction."""
+    reached, own = correction.reached(frames), correction.frame
+    return range(own, reached.stop) if way == "forward" else range(reached.start, own + 1)
+
+
+def _covering(spans: Iterable[range], frames: range) -> set[int]:
+    """The clips that hold any frame of the spans."""
+    rows = (range(span.start - frames[0], span.stop - frames[0]) for span in spans)
+    return {clip for each in rows for clip in Clips(len(frames)).covering(each)}

@@ -131,7 +131,9 @@ def write_file(result, correction):
 
 def test_a_file_written_by_hand_is_read(finished, first_run):
     write_file(first_run, {"frame": 3, "strokes": [DOT]})
-    assert c2f.list_corrections(finished) == (Correction(frame=3, strokes=[DOT]),)
+    assert c2f.list_corrections(finished) == (
+        Correction(frame=3, strokes=[DOT], may_mean_whole=True),
+    )
 
 
 def test_a_wrong_value_in_the_file_is_named_and_left_alone(cli, finished, first_run):

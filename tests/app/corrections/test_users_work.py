@@ -135,7 +135,7 @@ def test_numbers_may_be_spelt_as_other_programs_write_them(finished, first_run, 
 
 def test_two_lists_for_one_video_are_both_kept(finished, first_run):
     lists = (f'"{first_run.record.video.digest}": {json.dumps([dot(n)])}' for n in (1, 2))
-    FILE.write_text(f'{{"format": 1, "videos": {{{", ".join(lists)}}}}}')
+    FILE.write_text(f'{{"format": 2, "videos": {{{", ".join(lists)}}}}}')
     c2f.correct(finished, 3, keep=[(4, 5)])
     assert [each.frame for each in c2f.list_corrections(finished)] == [1, 2, 3]
 

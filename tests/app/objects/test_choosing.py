@@ -48,7 +48,7 @@ def test_choosing_finds_nothing_again_and_can_be_reset(cli, yard):
     assert "No object is kept on frames 0-34" in cli("graph run --video yard.mp4").err
     assert column(cli(OBJECTS, "--reset"), "kept") == [True, True]
     assert snapshot(Path("yard.c2f/masks")) == before
-    assert json.loads(Path("yard.c2f/corrections.json").read_text())["format"] == 1
+    assert json.loads(Path("yard.c2f/corrections.json").read_text())["objects"] == {}
 
 
 def test_a_name_computes_nothing_and_serves_as_an_id(cli, yard):

@@ -73,7 +73,11 @@ def test_the_table_of_a_split(cli, davis, tmp_path):
 
 
 def test_the_simulated_user_corrects_the_worst_frame(davis, tmp_path):
-    write_images(davis / "Annotations" / "480p" / "other", [*TRUTH[:4], ~TRUTH[4], TRUTH[5]])
+    cropped = [
+        mask & (mask.any(axis=1).cumsum() > 8 + 3 * (at == 4))[:, None]
+        for at, mask in enumerate(TRUTH)
+    ]
+    write_images(davis / "Annotations" / "480p" / "other", cropped)
     sequences, cache = datasets.davis(davis, "train"), tmp_path / "cache"
     [before], [after] = (evaluate(sequences, cache=cache, corrections=n) for n in (0, 1))
     worst = before.j.argmin()
