@@ -1,4 +1,4 @@
-"""One stroke corrects a whole shot."""
+"""One act mends a whole shot."""
 
 from dataclasses import replace
 from math import cos, sin
@@ -23,9 +23,8 @@ SHOT = Scene(
 )
 
 
-def click(kind, result, frame, subject):
-    y, x = np.argwhere(subject[frame]).mean(axis=0).round().astype(int).tolist()
-    return c2f.correct(result.video.path, frame, **{kind: [(x, y)]}, out=result.folder)
+def middle(mask):
+    return np.argwhere(mask).mean(axis=0).round().astype(int).tolist()[::-1]
 
 
 @pytest.fixture(scope="module")
@@ -34,26 +33,31 @@ def long_shot(tmp_path_factory):
     return result, masks, np.array([frame.subjects for frame in SHOT]).swapaxes(0, 1)
 
 
-def test_one_drop_removes_one_of_two_subjects_throughout(long_shot):
+def test_one_choice_removes_one_of_two_subjects_throughout(long_shot):
     result, before, (first, second, _) = long_shot
     assert overlaps(before, first | second).mean() > 0.85
 
-    corrected = click("drop", result, 200, second)
+    corrected = c2f.choose(
+        result.video.path, drop="200:{}:{}".format(*middle(second[200])), out=result.folder
+    )
 
     assert not (masks_of(corrected) & second).any()
     assert overlaps(masks_of(corrected), first).min() > 0.8
     computed = {name for name, stage in corrected.report.items() if stage.computed}
-    assert computed == {"edits_after", "edits_before", "masks"}
-    assert np.array_equal(masks_of(c2f.undo(result.video.path, out=result.folder)), before)
+    assert computed == {"votes", "verdicts", "objects", "chosen", "masks", "labels"}
+    restored = c2f.choose(result.video.path, reset=True, out=result.folder)
+    assert np.array_equal(masks_of(restored), before)
 
 
-def test_one_keep_holds_a_still_object_throughout(long_shot):
+def test_one_pick_holds_a_still_object_throughout(long_shot):
     result, before, (*_, still) = long_shot
     assert (before & still).sum() < 0.02 * still.sum()
 
-    after = masks_of(click("keep", result, 310, still))
+    after = masks_of(
+        c2f.pick(result.video.path, 310, at=[middle(still[310])], out=result.folder).result
+    )
 
-    c2f.undo(result.video.path, out=result.folder)
+    c2f.undo_pick(result.video.path, out=result.folder)
     assert overlaps(after & ~before, still & ~before).min() > 0.8
 
 
@@ -61,7 +65,9 @@ def test_a_correction_stays_in_its_shot(tmp_path):
     short = replace(SHOT, frames=25)
     result, before, _ = film(tmp_path, short, replace(short, background="gravel", frames=40))
 
-    corrected = click("drop", result, 5, [frame.subjects[1] for frame in short])
+    corrected = c2f.correct(
+        result.video.path, 5, drop=[middle(short.frame(5).subjects[1])], out=result.folder
+    )
 
     changed = (masks_of(corrected) != before).any(axis=(1, 2))
     assert changed.tolist() == [True] * 25 + [False] * 40

@@ -9,7 +9,7 @@ import pytest
 import c2f
 from c2f.stages import marks
 from c2f.stages.contract.strokes import run_lengths
-from c2f.stages.imaging.arrays import distance_to, pieces
+from c2f.stages.imaging.arrays import distance_to
 
 VIDEO, CORRECT = "yard.mp4", "correct --video yard.mp4"
 FILE = Path("yard.c2f/corrections.json")
@@ -99,10 +99,12 @@ def test_one_keep_and_24_small_drops_all_hold(yard):
     after, cup = labels(), yard.truth["cup"]
     assert (alone * cup).any(axis=(1, 2)).all()
     assert np.mean((after > 0)[cup] == (alone > 0)[cup]) > 0.99
-    holes = (after == 0) & (alone == 1)
-    assert min(pieces(each).max() for each in holes) >= 12  # Some join, or shrink to a pixel.
-    for frame in 12, 18:
-        assert max(distance_to(holes[frame])[y, x] for x, y in dots(frame)) < 3
+    assert ((after == 0) & (alone == 1)).any(axis=(1, 2)).all()
+    # Hairlines keep the dots apart. They are read before the masks' outlines are smoothed.
+    for stage, frames in ("edits_before", range(12, 16)), ("edits_after", range(15, 19)):
+        for frame in frames:
+            dropped = distance_to(c2f.load(VIDEO).at(stage, frame) < 0)
+            assert max(dropped[y, x] for x, y in dots(frame)) < 3
 
 
 def test_a_further_dot_selects_nothing_again_in_other_clips(yard, monkeypatch):

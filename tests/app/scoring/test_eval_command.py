@@ -81,7 +81,8 @@ def test_the_simulated_user_corrects_the_worst_frame(davis, tmp_path):
     sequences, cache = datasets.davis(davis, "train"), tmp_path / "cache"
     [before], [after] = (evaluate(sequences, cache=cache, corrections=n) for n in (0, 1))
     worst = before.j.argmin()
-    assert [each.frame for each in after.corrections] == [before.frames[worst]]
+    acts = [*after.corrections, *(pick for step in after.steps for pick in step.picks)]
+    assert [each.frame for each in acts] == [before.frames[worst]]
     assert after.wrong_pixels[worst] < before.wrong_pixels[worst]
     assert after.confidence.shape == after.j.shape
 
