@@ -1,0 +1,1 @@
+"""Follow objects from keyframe to keyframe with the models."""
