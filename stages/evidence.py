@@ -12,6 +12,7 @@ from c2f.stages.contract.needs import stage
 from c2f.stages.contract.objects import LAST_FOUND
 from c2f.stages.contract.products import CARRIED, MAIN, STATE, Layout, Product
 from c2f.stages.contract.types import Bools, Bytes, Floats
+from c2f.stages.labelling.maps import SQUARE
 from c2f.stages.tracking.outlines import Stored, as_outline, share, slots_of
 from c2f.stages.tracking.totals import Totals
 
@@ -19,7 +20,6 @@ MOVES = 0.4
 """An object moves on a keyframe if the motion's mask covers this share of it."""
 NOTICEABLE = 0.002
 """A rival's motion must cover this share of the frame."""
-SQUARE = np.ones((3, 3), np.uint8)
 COLUMNS = len(Totals._fields)
 
 EVIDENCE = Product(

@@ -27,11 +27,16 @@ def picks(frames: Bytes, picks: Sequence[Pick], clip: Clip, found: Bytes | None 
     return ids[clip.own]
 
 
+def given_mask(pick: Pick, displayed: Size, size: Size) -> Bools:
+    """A pick's own mask at `size`. However thin it is, some of it stays."""
+    shares = resized(from_run_lengths(pick.mask, displayed).astype(np.float32), size)
+    return np.asarray(shares > shares.max() / 2)
+
+
 def _outline(pick: Pick, picture: Bytes, found: Bytes, displayed: Size) -> Bools:
     size = size_of(picture)
     if pick.mask:
-        shares = resized(from_run_lengths(pick.mask, displayed).astype(np.float32), size)
-        return np.asarray(shares > shares.max() / 2)
+        return given_mask(pick, displayed, size)
     on, off = ([rescaled(p, displayed, size) for p in points] for points in (pick.on, pick.off))
     if not pick.box:
         return clicked(picture, on, off, found)

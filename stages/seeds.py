@@ -14,6 +14,7 @@ from c2f.stages.contract.objects import MOST_OBJECTS
 from c2f.stages.contract.products import Layout, Product
 from c2f.stages.contract.types import Bools, Bytes, Floats
 from c2f.stages.imaging.arrays import around, overlap, pieces
+from c2f.stages.labelling.maps import SQUARE
 from c2f.stages.models.parameters import SamParams
 from c2f.stages.models.segmenter import Features, Segmenter
 from c2f.stages.tracking.kinds import ALIVE, FAMILY
@@ -37,7 +38,6 @@ LEAST_MOTION = 0.15
 """Such a thing must make up this share of all that moves."""
 LEAST_FIT = 0.4
 """And SAM's estimate of its mask's quality, times the overlap with its motion, must reach this."""
-SQUARE = np.ones((3, 3), np.uint8)
 
 SEEDS = Product(
     "seeds",

@@ -69,5 +69,9 @@ KEYS: dict[str, Key] = {
     "objects": _OBJECTS,
     "picked": {"picked, with its id": _IDS},
     "labels": {"kept, with its id": _IDS},
+    "detections": {"a thing, with its kind and score": [GREEN]},
+    "seeds": {"a seed, with its number on this frame": _IDS},
+    **dict.fromkeys(("tracked", "followed", "drawn", "spread"), {"an object, with its id": _IDS}),
+    "picks": {"picked, with its id": _IDS},
     "chosen": {"added": [GREEN], "taken away": [RED]},
 }

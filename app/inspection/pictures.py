@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from c2f.inspection import drawing, object_pictures
+from c2f.inspection import drawing, model_pictures, object_pictures
 from c2f.inspection.drawing import GREEN, RED
 from c2f.inspection.view import Painter, View
 from c2f.results.result import Result
@@ -178,4 +178,5 @@ PAINTERS: dict[str, Painter] = {
     "keyframes": _keyframes,
     "masks": _masks,
     **object_pictures.PAINTERS,
+    **model_pictures.PAINTERS,
 }

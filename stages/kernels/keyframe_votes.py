@@ -1,37 +1,42 @@
-"""Let the pixels around where a pixel lies in a keyframe vote on it."""
+"""Let the pixels around where a pixel lies in the keyframes vote on which object it is on."""
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 type Bytes = NDArray[np.uint8]
+type Bools = NDArray[np.bool_]
 type Floats = NDArray[np.float32]
 
 VOTERS = 24
 GOLDEN_ANGLE = 2.39996
-OTHER_SIDE = 0.3
-"""What a vote counts from a pixel that the motion's mask puts on the other side."""
+UNLIKE = 1e-3
+"""What a vote counts from a pixel of quite another colour. If all are so, the flow decides."""
 
 
 def votes(
     here: Bytes,
     there: Bytes,
-    beliefs: Bytes,
     towards: Floats,
-    is_open: NDArray[np.bool_],
+    weights: Floats,
+    wanted: Bools,
+    is_open: Bools,
     radius: float,
     tolerance: float,
-) -> Floats:
-    """(H, W, 2): the weighted sum of the beliefs, and the weights' sum, which is at most 1.
+) -> tuple[Bytes, Floats]:
+    """Each open pixel's object or 0, and how likely the pixel is on any of the `wanted` ones.
 
-    here, there: (H, W, 4), the colours and the mask of a frame and of the keyframe.
-    A vote counts 1/e at `radius` pixels from where `towards` leads, or `tolerance` levels apart.
+    here: (H, W, 3), a frame. towards: (K, H, W, 2), its flow to each keyframe.
+    there: (K, H, W, 5), the keyframes' colours, their ids, and their chances from 0 to 255.
+    A vote counts its keyframe's weight, and 1/e of that at `radius` pixels from where the flow
+    leads, or if the colours are `tolerance` levels apart.
     """
     offsets, nearness = spiral(radius)
-    likeness = np.exp(np.arange(3 * 255 + 1, dtype=np.float32) / np.float32(-tolerance))
-    sums = np.zeros((*beliefs.shape, 2), np.float32)
-    _votes(here, there, beliefs, towards, is_open, offsets, nearness, likeness, sums)
-    return sums
+    likeness = np.exp(np.arange(3 * 255 + 1, dtype=np.float32) / np.float32(-tolerance)) + UNLIKE
+    ids, chances = np.zeros(is_open.shape, np.uint8), np.zeros(is_open.shape, np.float32)
+    by_voter = np.outer(weights, nearness).astype(np.float32)
+    _votes(here, there, towards, wanted, is_open, offsets, by_voter, likeness, ids, chances)
+    return ids, chances
 
 
 def spiral(radius: float) -> tuple[NDArray[np.int64], Floats]:
@@ -47,29 +52,45 @@ def spiral(radius: float) -> tuple[NDArray[np.int64], Floats]:
 def _votes(
     here: Bytes,
     there: Bytes,
-    beliefs: Bytes,
     towards: Floats,
-    is_open: NDArray[np.bool_],
+    wanted: Bools,
+    is_open: Bools,
     offsets: NDArray[np.int64],
-    nearness: Floats,
+    weights: Floats,
     likeness: Floats,
-    sums: Floats,
+    ids: Bytes,
+    chances: Floats,
 ) -> None:
     height, width = is_open.shape
+    tally, named = np.zeros(256, np.float32), np.zeros(weights.size, np.uint8)
     for y in range(height):
         for x in range(width):
             if not is_open[y, x]:
                 continue
-            column, row = x + round(towards[y, x, 0]), y + round(towards[y, x, 1])
-            belief, total = 0.0, 0.0
-            for voter in range(len(offsets)):
-                u, v = column + offsets[voter, 0], row + offsets[voter, 1]
-                if 0 <= u < width and 0 <= v < height:
+            total, count = 0.0, 0
+            for key in range(len(there)):
+                column, row = x + round(towards[key, y, x, 0]), y + round(towards[key, y, x, 1])
+                for voter in range(len(offsets)):
+                    u = min(max(column + offsets[voter, 0], 0), width - 1)
+                    v = min(max(row + offsets[voter, 1], 0), height - 1)
                     apart = 0
                     for channel in range(3):
-                        apart += abs(int(np.int32(here[y, x, channel]) - there[v, u, channel]))
-                    weight = likeness[apart] * nearness[voter]
-                    weight *= 1 if here[y, x, 3] == there[v, u, 3] else OTHER_SIDE
-                    belief += weight * beliefs[v, u]
-                    total += weight
-            sums[y, x, 0], sums[y, x, 1] = belief / 255, total
+                        apart += abs(int(np.int32(here[y, x, channel]) - there[key, v, u, channel]))
+                    weight = likeness[apart] * weights[key, voter]
+                    total += 255 * weight
+                    id_, vote = there[key, v, u, 3], weight * there[key, v, u, 4]
+                    if vote > 0:
+                        if tally[id_] == 0:
+                            named[count] = id_
+                            count += 1
+                        tally[id_] += vote
+            on_wanted, on_any = 0.0, 0.0
+            for id_ in named[:count]:
+                on_wanted += tally[id_] * wanted[id_]
+                on_any += tally[id_]
+            chances[y, x], most = on_wanted / total, 0.0
+            for id_ in named[:count]:
+                may_win = on_any > total / 2 and wanted[id_] == (on_wanted > total / 2)
+                if may_win and tally[id_] > most:
+                    ids[y, x], most = id_, tally[id_]
+                tally[id_] = 0

@@ -1,60 +1,97 @@
-"""Find a model's weights before a run, so that their content is part of the stage's key."""
+"""Settle a model's weights and hardware before a run, so that they are part of the stage's key."""
 
+import json
+import shutil
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from c2f.stages.models.sam import FILES, SamParams
+from c2f.stages.models.parameters import FILES, ModelParams
 from c2f.workflows.errors import WorkflowError
 from c2f.workflows.stage import Stage
 
-LIBRARIES = "torch", "transformers", "huggingface_hub"
+LIBRARIES = "torch", "transformers", "huggingface_hub", "timm"
 
 
 def with_weights(stage: Stage) -> Stage:
-    """The stage with a folder in place of a model's name. The first use of a name downloads it."""
-    if not isinstance(stage.params, SamParams):
+    """The stage with a folder in place of a model's name, and with nothing left "auto".
+
+    The first use of a name downloads the model.
+    """
+    params = stage.params
+    if not isinstance(params, ModelParams):
         return stage
     if not all(map(find_spec, LIBRARIES)):
         raise WorkflowError(
-            f"The stage {stage.name} needs PyTorch and Transformers. "
+            f"The stage {stage.name} needs PyTorch, Transformers and timm. "
             'In a clone of c2f, run: pip install ".[sam]"'
         )
-    given = stage.params.weights
-    folder = given if isinstance(given, Path) else _fetched(given)
-    if not _holds_sam(folder):
+    folder = params.weights if isinstance(params.weights, Path) else _fetched(params.weights)
+    if not _holds_model(folder, params.FAMILY):
         raise WorkflowError(
-            f"{given} holds no SAM 2 model as {' and '.join(FILES)}. Correct {stage.name}.weights."
+            f"{params.weights} holds no whole {params.FAMILY or 'Transformers'} model as "
+            f"{' and '.join(FILES)}. Correct {stage.name}.weights."
         )
-    return replace(stage, params=stage.params.model_copy(update={"weights": folder}))
+    device = _best_device() if params.device == "auto" else params.device
+    numbers = _best_numbers(device) if params.numbers == "auto" else params.numbers
+    settled = {"weights": folder, "device": device, "numbers": numbers}
+    return replace(stage, params=params.model_copy(update=settled))
 
 
-def _fetched(name: str) -> Path:
+def _fetched(given: str) -> Path:
     """A copy on this machine is used without asking the hub, so a result never changes unasked."""
     from huggingface_hub import errors, snapshot_download
 
+    name, _, revision = given.partition("@")
+
+    def fetch(offline: bool) -> Path:
+        wanted = {"revision": revision or None, "allow_patterns": [*FILES]}
+        return Path(snapshot_download(name, **wanted, local_files_only=offline))
+
     try:
         with suppress(errors.LocalEntryNotFoundError):
-            folder = Path(snapshot_download(name, allow_patterns=[*FILES], local_files_only=True))
+            folder = fetch(offline=True)
             if all((folder / file).is_file() for file in FILES):
                 return folder
-        return Path(snapshot_download(name, allow_patterns=[*FILES]))
+        return fetch(offline=False)
     except (errors.HTTPError, errors.LocalEntryNotFoundError, errors.HFValidationError) as error:
         raise WorkflowError(
-            f"Cannot download {name} from the Hugging Face hub ({type(error).__name__}). "
-            "Check the name and the connection, or give a folder, as in ./sam."
+            f"Cannot download {given} from the Hugging Face hub ({type(error).__name__}). "
+            "Check the name and the connection, or give a folder, as in ./model."
         ) from error
 
 
-def _holds_sam(folder: Path) -> bool:
-    config, tensors = (folder / file for file in FILES)
-    if not (config.is_file() and tensors.is_file() and b'"sam2' in config.read_bytes()):
-        return False
+def _holds_model(folder: Path, family: str) -> bool:
     from safetensors import SafetensorError, safe_open
 
+    config, tensors = (folder / file for file in FILES)
     try:
-        with safe_open(tensors, "numpy") as opened:
-            return "no_memory_embedding" in opened.keys()  # noqa: SIM118
-    except SafetensorError:
+        with safe_open(tensors, "numpy"):
+            return family in ("", json.loads(config.read_bytes())["model_type"])
+    except OSError, ValueError, KeyError, TypeError, SafetensorError:
         return False
+
+
+def _best_device() -> str:
+    """PyTorch takes seconds to import, so it is asked only on a machine that may have a GPU."""
+    if sys.platform != "darwin" and not shutil.which("nvidia-smi"):
+        return "cpu"
+    import torch
+
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    return str(accelerator.type) if accelerator else "cpu"
+
+
+def _best_numbers(device: str) -> str:
+    """bfloat16 only where the device has instructions for it, since emulating them is slow."""
+    if device == "cuda":
+        import torch
+
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        from llvmlite.binding import get_host_cpu_features
+
+        is_native = device == "cpu" and get_host_cpu_features().get("avx512bf16", False)
+    return "bfloat16" if is_native else "float32"

@@ -1,0 +1,49 @@
+"""Follow the picked objects forward through their shots."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.needs import stage
+from c2f.stages.contract.products import CARRIED, STATE, Product
+from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
+from c2f.stages.models.parameters import SamParams
+from c2f.stages.models.segmenter import Features, Segmenter
+from c2f.stages.tracking.crowd import FOLLOWED, Crowd
+from c2f.stages.tracking.follower import Follower
+from c2f.stages.tracking.outlines import as_outline, no_outlines
+
+
+@stage(Product("followed", {**FOLLOWED, STATE: CARRIED}), margin=1, scan="forward")
+def pick_track(
+    given: Bytes,
+    features: Features,
+    more_features: Features,
+    keyframes: Bools,
+    frames: Bytes,
+    flow: Flow,
+    shots: Bools,
+    sam: SamParams,
+    carry: Floats | None,
+    clip: Clip,
+) -> dict[str, NDArray[Any]]:
+    """A picked object is sought on every keyframe, for however long it has been gone.
+
+    given: the picked objects' ids on the frames where they were picked.
+    """
+    crowd = Crowd.unpack(Segmenter.load(sam), carry)
+    found = no_outlines(FOLLOWED, len(clip.indices), crowd.sam.grid)
+    for row, t in crowd.walk(frames, flow, shots, clip):
+        if not keyframes[t]:
+            continue
+        seen, new = features[t] + more_features[t], np.unique(given[t][given[t] > 0]).tolist()
+        crowd.followers = [each for each in crowd.followers if each.id not in new]
+        for each in crowd.followers:
+            each.advance(crowd.sam, seen)
+        for id_ in new:
+            logits = as_outline((given[t] == id_) * np.uint8(255), crowd.sam.grid)
+            crowd.start(Follower(id_, logits), seen)
+        crowd.store(found, row, seeded=new)
+    return {**found, STATE: crowd.pack()}
