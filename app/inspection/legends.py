@@ -45,6 +45,7 @@ _FLOW: Key = {
 _LIKELIHOOD: Key = {"unlikely to likely": _HEAT}
 _IDS = drawing.OBJECT_COLOURS[1:5].tolist()
 _OBJECTS: Key = {"kept, with its id": _IDS, "outline alone: left out": [WHITE]}
+_FOLLOWED: Key = {"an object, with its id": _IDS}
 _SUBJECT: Key = {"subject": [drawing.OBJECT_COLOURS[1].tolist()]}
 _TRIMAP = zip(("background", "foreground", "undetermined"), TRIMAP_GREYS.tolist(), strict=True)
 
@@ -71,7 +72,10 @@ KEYS: dict[str, Key] = {
     "labels": {"kept, with its id": _IDS},
     "detections": {"a thing, with its kind and score": [GREEN]},
     "seeds": {"a seed, with its number on this frame": _IDS},
-    **dict.fromkeys(("tracked", "followed", "drawn", "spread"), {"an object, with its id": _IDS}),
+    "tracked": _FOLLOWED,
+    "followed": _FOLLOWED,
+    "drawn": _FOLLOWED,
+    "spread": _FOLLOWED,
     "picks": {"picked, with its id": _IDS},
     "chosen": {"added": [GREEN], "taken away": [RED]},
 }
