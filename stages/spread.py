@@ -71,10 +71,8 @@ def spread(
             near = [key for key in keys if key < t][-1:] + [key for key in keys if key > t][:1]
             towards = np.stack([_towards(flow, t, key, size_of(ids[t])) for key in near])
             there, ages = np.stack([views[np.intp(key)] for key in near]), np.subtract(near, t)
-            is_wanted = wanted[near].any(axis=0)
-            ids[t], likely[t] = _voted(
-                frames[t], there, ids[near], towards, ages, is_wanted, params
-            )
+            kept = wanted[near].any(axis=0)
+            ids[t], likely[t] = _voted(frames[t], there, ids[near], towards, ages, kept, params)
     return {MAIN: ids[clip.own], "chances": likely[clip.own]}
 
 

@@ -102,6 +102,7 @@ _ARRAYS: dict[str, dict[str, Layout]] = {
         MAIN: Layout("h w", "uint8", "255 on the subject, else 0."),
         "confidence": CONFIDENCE,
     },
+    # This and the next are the kinds that results of `best` have in format 1.
     "candidates": {
         MAIN: Layout(
             "h w",

@@ -58,7 +58,7 @@ def run(
     workers: options.WorkersOption = None,
     scheduler: options.SchedulerOption = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Count what would be computed, and write nothing.")
+        bool, typer.Option("--dry-run", help="Count what would be computed, and change no result.")
     ] = False,
     as_json: options.JsonOption = False,
 ) -> None:

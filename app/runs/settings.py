@@ -1,5 +1,6 @@
 """The workflow that a command names, or that a result folder stores."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,11 +13,14 @@ from c2f.runs.trust import never_run
 from c2f.workflows.loading.document import Document
 from c2f.workflows.workflow import Workflow
 
+FORMAT_1_MODEL = {"weights": "facebook/sam2.1-hiera-tiny", "side": 448}
+FORMAT_1_BEST = "keyframes.support", "keyframes.scenery", "keyframes.neighbours", "spread.motion"
+
 
 def named_workflow(source: Workflow | str | PathLike[str]) -> Workflow:
     """Like `Workflow.load`, but a result folder's settings may be from an earlier c2f."""
     if not isinstance(source, Workflow) and _is_stored(Path(source)):
-        return Workflow.of(Document.read(Path(source)), is_stored=True)
+        return _migrated(Document.read(Path(source)))
     return Workflow.load(source)
 
 
@@ -37,6 +41,24 @@ def stored_workflow(folder: ResultFolder, record: Record) -> Workflow:
             f"If you trust it, run `c2f graph run` once with {fix}."
         )
     used = [f"{name}.{key}" for name, stage in record.stages.items() for key in stage.params]
+    return _migrated(document, used)
+
+
+def _migrated(document: Document, used: Sequence[str] = ()) -> Workflow:
+    """The workflow of stored settings, without the `used` parameters that are gone.
+
+    In format 1, `best` named its model in the stage `candidates`. A user's choice there stays.
+    """
+    old = document.sections.get("candidates", {})
+    if document.header.extends == "best" and old and "candidates" not in document.header.graph:
+        model = {
+            key: old[key] for key, usual in FORMAT_1_MODEL.items() if old.get(key, usual) != usual
+        }
+        sections = {name: values for name, values in document.sections.items() if values is not old}
+        document, used = (
+            replace(document, sections=sections | {"embed": model}),
+            [*used, *FORMAT_1_BEST],
+        )
     return Workflow.of(document, once_valid=used, is_stored=True)
 
 

@@ -45,8 +45,6 @@ _WINDOW, _SIGMA = (7, 7), 0.8  # Of the blur that pools neighbouring cells' colo
 _PRODUCTS = [[4, 5, 6], [5, 7, 8], [6, 8, 9]]  # Where `colour_moments` has rr, rg, ... bb.
 _SQUARE_SHARE = 0.41  # Squares and crosses in this proportion add up to a nearly round octagon.
 
-bounds = around
-
 
 def matte(picture: Channels, mask: Bytes) -> Bytes:
     """Alpha for (H, W, 3) RGB, from a mask of 0 and 255. Only a band along its edge changes."""

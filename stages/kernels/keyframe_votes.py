@@ -32,7 +32,7 @@ def votes(
     leads, or if the colours are `tolerance` levels apart.
     """
     offsets, nearness = spiral(radius)
-    likeness = np.exp(np.arange(3 * 255 + 1, dtype=np.float32) / np.float32(-tolerance)) + UNLIKE
+    likeness = (np.exp(np.arange(3 * 255 + 1) / -tolerance) + UNLIKE).astype(np.float32)
     ids, chances = np.zeros(is_open.shape, np.uint8), np.zeros(is_open.shape, np.float32)
     by_voter = np.outer(weights, nearness).astype(np.float32)
     _votes(here, there, towards, wanted, is_open, offsets, by_voter, likeness, ids, chances)

@@ -67,8 +67,9 @@ def window_around(mask: Bools) -> Box:
     box = around(mask) or np.s_[0 : len(mask), 0 : len(mask)]
     spans = []
     for span in box:
-        margin = max(LEAST_MARGIN, round(MARGIN * (span.stop - span.start) / FINER))
-        first, last = span.start // FINER, -(-span.stop // FINER)
+        start, stop = int(span.start), int(span.stop)
+        margin = max(LEAST_MARGIN, round(MARGIN * (stop - start) / FINER))
+        first, last = start // FINER, -(-stop // FINER)
         spans.append(slice(max(first - margin, 0), min(last + margin, cells)))
     return spans[0], spans[1]
 
