@@ -21,6 +21,8 @@ from c2f.stages.tracking.prompts import clicked, in_box, on_grid
 
 SMALL = 0.15
 """An object gets a second look, in a crop, if that covers at most this share of the frame."""
+THREADS = 2
+"""Somebody is waiting for a pick, and no other clip has work meanwhile."""
 
 PICKS = Product(
     "picks",
@@ -50,7 +52,7 @@ def picks(
         for pick in (each for each in own if each.frame == clip.frames[t]):
             model = Segmenter.load(sam)
             if not keyframes[t]:
-                features[t], keyframes[t] = model.encode(picture), True
+                features[t], keyframes[t] = model.encode(picture, THREADS), True
             mask = _outline(pick, model, embed[t] + features[t], picture, size_of(ids[t]))
             ids[t][mask] = pick.id
     return {MAIN: ids[clip.own], "features": features[clip.own], "keyframes": keyframes[clip.own]}
@@ -64,7 +66,8 @@ def _outline(pick: Pick, sam: Segmenter, features: Features, picture: Bytes, siz
     crop = Crop(np.s_[0 : shown[1], 0 : shown[0]], shown)
     logits, pointed = _asked(pick, sam, features, crop), _pointed_at(pick, shown, sam.grid)
     if (closer := Crop.around((logits > 0) | pointed, shown)).share <= SMALL:
-        crop, logits = closer, _asked(pick, sam, sam.encode(picture[closer.box]), closer)
+        crop = closer
+        logits = _asked(pick, sam, sam.encode(picture[crop.box], THREADS), crop)
     mask = crop.outward(logits, size) > 0
     return mask if mask.any() else stretched(pointed.view(np.uint8), size) > 0
 

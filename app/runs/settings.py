@@ -49,16 +49,11 @@ def _migrated(document: Document, used: Sequence[str] = ()) -> Workflow:
 
     In format 1, `best` named its model in the stage `candidates`. A user's choice there stays.
     """
-    old = document.sections.get("candidates", {})
-    if document.header.extends == "best" and old and "candidates" not in document.header.graph:
-        model = {
-            key: old[key] for key, usual in FORMAT_1_MODEL.items() if old.get(key, usual) != usual
-        }
-        sections = {name: values for name, values in document.sections.items() if values is not old}
-        document, used = (
-            replace(document, sections=sections | {"embed": model}),
-            [*used, *FORMAT_1_BEST],
-        )
+    sections, header = dict(document.sections), document.header
+    if header.extends == "best" and "candidates" in sections.keys() - header.graph.keys():
+        old = FORMAT_1_MODEL | dict(sections.pop("candidates"))
+        sections["embed"] = {k: old[k] for k, usual in FORMAT_1_MODEL.items() if old[k] != usual}
+        document, used = replace(document, sections=sections), [*used, *FORMAT_1_BEST]
     return Workflow.of(document, once_valid=used, is_stored=True)
 
 

@@ -50,17 +50,17 @@ def one_at_a_time(device: str) -> threading.Lock | nullcontext[None]:
 
 
 @contextmanager
-def running(model: Any) -> Iterator[None]:
-    """Use one thread: clips run side by side, and sums must not depend on how many do."""
+def running(model: Any, threads: int = 1) -> Iterator[None]:
+    """Use a fixed number of threads, since sums must not depend on how many cores there are."""
     import torch
 
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
     try:
         with one_at_a_time(model.device.type), torch.inference_mode():
             yield
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(before)
 
 
 def to_model(array: NDArray[Any], model: Any) -> Tensor:

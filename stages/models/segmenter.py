@@ -64,10 +64,10 @@ class Segmenter:
         """How many points lie along a side of a mask."""
         return self.cells * FINER
 
-    def encode(self, picture: Bytes) -> Features:
+    def encode(self, picture: Bytes, threads: int = 1) -> Features:
         """The features of an RGB picture of any size. This is the costly step."""
         cells, maps = self.cells, []
-        with running(self.model):
+        with running(self.model, threads):
             square = pixels_for(self.model, resized(picture, (self.side, self.side)))
             found = self.model.get_image_features(square).fpn_hidden_states
             for level, (points, _) in zip(found, LEVELS, strict=True):

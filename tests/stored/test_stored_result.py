@@ -11,6 +11,7 @@ from footage import snapshot
 import c2f
 from c2f.media.video import open_video
 from c2f.pipeline.storage.store import Entry
+from c2f.runs.settings import named_workflow
 
 STORED = Path(__file__).with_name("format1")
 ON = "--video disc.mp4 --out result"
@@ -120,3 +121,30 @@ def test_it_gains_objects_and_keeps_its_corrections(cli):
     assert cli("correct --list", ON).out == LISTED
     result = c2f.load("disc.mp4", out="result")
     assert np.array_equal(result.labels(3) > 0, MASKS[3] > 0)
+
+
+@pytest.mark.parametrize("weights", ["facebook/sam2.1-hiera-tiny", "facebook/sam2.1-hiera-large"])
+def test_the_settings_of_best_keep_the_users_model_and_cut(weights):
+    replace_in("settings.toml", 'extends = "default"', 'extends = "best"')
+    with Path("result/settings.toml").open("a", encoding="utf-8") as file:
+        file.write(f"""
+[candidates]
+weights = "{weights}"
+side = 672
+gap = 10.0
+[keyframes]
+support = 0.5
+[spread]
+radius = 9.0
+motion = 0.04
+[recut]
+smoothness = 7.0
+""")
+    values = named_workflow("result/settings.toml").values()
+    usual = c2f.Workflow.load("best").values()["embed.weights"]
+    assert values["embed.weights"] == (weights if "large" in weights else usual)
+    assert [values[key] for key in ("embed.side", "spread.radius", "recut.smoothness")] == [
+        672,
+        9,
+        7,
+    ]
