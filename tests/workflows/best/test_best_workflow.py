@@ -114,7 +114,9 @@ def test_a_picked_thing_is_found_again_after_it_has_left(sam_params, tmp_path):
 
 def test_it_says_when_nothing_qualifies(sam_params, cli):
     write_video(Path("still.mp4"), 6, speed=0)
-    assert "no subject" in cli("graph run --workflow best --video still.mp4").err.lower()
+    assert (
+        "No object is kept on frames 0-5" in cli("graph run --workflow best --video still.mp4").err
+    )
     assert not c2f.load("still.mp4").array("masks")[:].any()
 
 

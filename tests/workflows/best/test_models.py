@@ -13,7 +13,7 @@ from c2f.stages.models.runtime import loaded, pixels_for, running
 from c2f.stages.models.segmenter import ON, SURE, Segmenter, _build
 from c2f.stages.tracking.outlines import as_outline, window_around
 
-SCENE = Scene((Subject(through({0: Pose(-0.1, 0), 1: Pose(0.05, 0.05)})),), 2, size=(448, 448))
+SCENE = Scene((Subject(through({0: Pose(-0.1, 0), 1: Pose(0.05, 0.05)})),), size=(448, 448))
 EVERYWHERE = np.s_[0:28, 0:28]
 
 
