@@ -16,6 +16,7 @@ from c2f.media.reading.container import Packet
 from c2f.media.reading.sound import RATE, Sound
 from c2f.media.timeline import Timeline
 from c2f.media.writing.formats import Format
+from c2f.media.writing.languages import restore_languages
 from c2f.media.writing.retime import nominal_rate, on_clock
 
 _BITS_A_CHANNEL = 96_000  # each second
@@ -53,6 +54,9 @@ def write_video(
                 sound_time = next(heard, np.inf)
         container.mux(_timed(stream.encode(None), clock))
         list(heard)
+        languages = {track.index: sound.language for track, sound in tracks}
+    if kind.container == "mov":
+        restore_languages(path, languages)
 
 
 def _describe(stream: VideoStream, kind: Format, first: av.VideoFrame, clock: Timeline) -> None:

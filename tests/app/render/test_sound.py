@@ -42,6 +42,17 @@ def test_every_track_is_kept(tmp_path, two_tracks, write, name):
 
 
 @pytest.mark.parametrize("write", [export, compose])
+def test_a_mov_keeps_every_language(tmp_path, write):
+    languages = ["deu", "ger", "swe", "fre", "yue"]
+    tracks = (f"-map 1 -metadata:s:a:{n} language={each}" for n, each in enumerate(languages))
+    options = f"-map 0 {' '.join(tracks)} -timecode 01:00:00:00"
+    source = film(tmp_path / "in.mp4", options, inputs="-f lavfi -t 0.2 -i sine")
+    write(stage(source, end=2), tmp_path / "a.mov")
+    streams = probe(tmp_path / "a.mov", streams="a")["streams"]
+    assert [each["tags"].get("language") for each in streams] == languages
+
+
+@pytest.mark.parametrize("write", [export, compose])
 @pytest.mark.parametrize("track", [1, 2])
 def test_one_track_can_be_chosen(tmp_path, two_tracks, write, track):
     write(stage(two_tracks, end=4), tmp_path / "a.mov", sound_track=track)
