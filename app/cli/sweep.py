@@ -95,7 +95,9 @@ def sweep(
 
 def _means(trial: Trial) -> dict[str, float]:
     score = trial.score
-    return {"J": float(score.j.mean()), "F": float(score.f.mean())} if score else {}
+    scores = {"J": float(score.j.mean()), "F": float(score.f.mean())} if score else {}
+    means = {**scores, "area": trial.area, "confidence": trial.confidence}
+    return {name: mean for name, mean in means.items() if mean is not None}
 
 
 def _document(trial: Trial) -> dict[str, object]:

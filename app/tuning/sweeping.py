@@ -40,6 +40,10 @@ class Trial:
     result: Result
     """Read from the cache, and not safe from pruning."""
     score: Score | None
+    area: float | None = None
+    """The mean share of a frame that the masks cover. None if another stage was drawn."""
+    confidence: float | None = None
+    """The masks' mean confidence, from 0 to 1. None likewise."""
 
 
 def sweep(
@@ -78,17 +82,21 @@ def sweep(
             varied = {name: value for name, value in settings.items() if len(values[name]) > 1}
             # A result holds on to the clips that it last read, so the trial gets a fresh one.
             result = each.result(report)
-            look = partial(_look, result, stage, shown, annotated)
-            tiles, scored = repairing(result, look, partial(runner.fill, [each], stage))
-            trials.append(Trial(varied or settings, replace(result, report=report), scored))
-            rows.append(captioned(tiles, label(trials[-1])))
+            look = partial(_look, varied or settings, result, stage, shown, annotated)
+            tiles, trial = repairing(result, look, partial(runner.fill, [each], stage))
+            trials.append(replace(trial, result=replace(result, report=report)))
+            rows.append(captioned(tiles, label(trial)))
     sheet.save_picture(np.vstack(rows))
     return trials
 
 
 def label(trial: Trial) -> str:
     text = "  ".join(f"{name}={value}" for name, value in trial.settings.items())
-    return f"{text}   J {trial.score.j.mean():.3f}" if trial.score else text
+    if trial.score:
+        return f"{text}   J {trial.score.j.mean():.3f}"
+    if trial.area is None:
+        return text
+    return f"{text}   area {trial.area:.3f}  confidence {trial.confidence:.2f}"
 
 
 def _grid(values: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
@@ -138,15 +146,23 @@ def _annotated(video: Video, truth: Path) -> Annotated:
 
 
 def _look(
-    result: Result, stage: str, frames: Sequence[int], annotated: Annotated | None
-) -> tuple[Bytes, Score | None]:
-    """A row of the sheet, and the score."""
+    settings: Mapping[str, object],
+    result: Result,
+    stage: str,
+    frames: Sequence[int],
+    annotated: Annotated | None,
+) -> tuple[Bytes, Trial]:
+    """A row of the sheet, and the measures of its masks."""
     width, height = result.video.size
     scale = (TILE_AREA / (width * height)) ** 0.5
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     tiles = [stamped(resized(picture(result, stage, frame), size), str(frame)) for frame in frames]
     row = np.hstack([np.pad(tile, [(0, 0), (GAP, GAP), (0, 0)]) for tile in tiles])
-    if annotated is None:
-        return row, None
-    masks = ((frame, result.at("masks", frame) > 0) for frame in annotated.truth_files)
-    return row, score(annotated, masks)
+    if stage != "masks":
+        return row, Trial(settings, result, None)
+    scored = None
+    if annotated:
+        masks = ((frame, result.at("masks", frame) > 0) for frame in annotated.truth_files)
+        scored = score(annotated, masks)
+    area, confidence = float(result.area.mean()), float(result.confidence.mean())
+    return row, Trial(settings, result, scored, area, confidence)

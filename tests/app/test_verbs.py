@@ -82,6 +82,19 @@ def test_sweep_shares_what_is_upstream_and_leaves_the_masks(cli, finished):
     assert cli(RUN, "--set grabcut.smoothness=900").computed == {}
 
 
+def test_sweep_without_truth_reports_area_and_confidence(cli, finished):
+    sweep = "graph sweep --video disc.mp4 --set masks.spread=1,4"
+    header, row, _ = (line.split() for line in cli(sweep).out.splitlines())
+    assert header == ["masks.spread", "area", "confidence"]
+    trials = cli(sweep, "--json").json["settings"]
+    assert float(row[1]) == round(trials[0]["area"], 3)
+    assert trials[0]["area"] != trials[1]["area"]
+    for trial in trials:
+        run = c2f.run(finished, settings=trial["set"])
+        means = run.area.mean(), run.confidence.mean()
+        assert (trial["area"], trial["confidence"]) == pytest.approx(means, rel=1e-3)
+
+
 def test_sweep_tries_every_combination_up_to_a_stage(cli, video):
     values = "--set tracks.spacing=9,12 --set tracks.window=4,5"
     reply = cli("graph sweep --video disc.mp4 --end 5 --until tracks --frame 3", values)
