@@ -11,15 +11,14 @@ from c2f.stages.contract.kinds import KINDS, UNKNOWN
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.objects import LAST_FOUND
 from c2f.stages.contract.products import CARRIED, MAIN, STATE, Layout, Product
-from c2f.stages.contract.types import Bools, Bytes, Floats
+from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
 from c2f.stages.labelling.maps import SQUARE
-from c2f.stages.tracking.outlines import Stored, as_outline, share, slots_of
+from c2f.stages.tracking.outlines import Stored, share, slots_of
+from c2f.stages.tracking.signs import Signs
 from c2f.stages.tracking.totals import Totals
 
-MOVES = 0.4
-"""An object moves on a keyframe if the motion's mask covers this share of it."""
 NOTICEABLE = 0.002
-"""A rival's motion must cover this share of the frame."""
+"""A rival must cover this share of the frame."""
 COLUMNS = len(Totals._fields)
 
 EVIDENCE = Product(
@@ -47,6 +46,9 @@ def evidence(
     searched: Bools,
     keyframes: Bools,
     grabcut: Bytes,
+    motion: Bytes,
+    flow: Flow,
+    camera: Floats,
     shots: Bools,
     carry: Floats | None,
     clip: Clip,
@@ -59,7 +61,11 @@ def evidence(
         state *= not shots[t]
         totals[0] += Totals(seen=keyframes[t])
         masks = {slot: logits > 0 for slot, _, logits in slots_of(outlines[t], ids[t])}
-        for slot, measured in _measured(masks, kinds[t], grabcut[t]).items():
+        measures = {}
+        if masks:
+            signs = Signs.of(grabcut[t], motion[t], flow[t], camera[t], outlines.shape[-1])
+            measures = _measured(masks, kinds[t], signs)
+        for slot, measured in measures.items():
             id_ = ids[t, slot]
             state[id_] *= Totals(*totals[id_]).serial == serials[t, slot]
             votes[id_, kinds[t, slot]] += (scores[t, id_] + 0.01) * (kinds[t, slot] != UNKNOWN)
@@ -70,13 +76,11 @@ def evidence(
     return {MAIN: np.stack(so_far), STATE: state}
 
 
-def _measured(masks: dict[int, Bools], kinds: Bytes, cut: Bytes) -> dict[int, Totals]:
+def _measured(masks: dict[int, Bools], kinds: Bytes, signs: Signs) -> dict[int, Totals]:
     """What one keyframe says about how each of its objects moves, by slot."""
-    if not masks:
-        return {}
-    motion = as_outline(cut, len(next(iter(masks.values())))) > 0
-    moved = {slot: float((mask & motion).mean()) for slot, mask in masks.items()}
-    movers = [slot for slot, mask in masks.items() if share(mask, motion) > MOVES]
+    masks, motion = {slot: mask for slot, mask in masks.items() if mask.any()}, signs.mask
+    movers = [slot for slot, mask in masks.items() if signs.moves(mask)]
+    moved = {slot: float(masks[slot].mean()) for slot in movers}
     known = [slot for slot in movers if kinds[slot] != UNKNOWN]
     most = max((moved[slot] for slot in known), default=0)
     found = {}
@@ -90,7 +94,8 @@ def _measured(masks: dict[int, Bools], kinds: Bytes, cut: Bytes) -> dict[int, To
             moves=slot in movers,
             covered=share(mask, motion),
             of_motion=share(motion, near),
-            standing=min(moved[slot] / max(most, 1e-9), 1) * (slot in movers),
+            stirring=float(signs.chances[mask].mean()),
+            standing=min(moved.get(slot, 0) / max(most, 1e-9), 1),
             carried=slot in movers and any((near & other).any() for other in larger),
             rivalled=any(moved[other] > NOTICEABLE for other in others),
         )

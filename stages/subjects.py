@@ -15,14 +15,20 @@ from c2f.stages.contract.types import Bools, Floats
 from c2f.stages.tracking.kinds import ALIVE, FAMILY, Family
 from c2f.stages.tracking.totals import Totals
 
-DETECTED, GLIMPSED = 0.45, 0.25
+DETECTED, GLIMPSED = 0.55, 0.15
 """Mean scores over an object's searches: of one that is surely there, and of one that may be."""
 LASTING = 6
-"""An object must be seen on this many keyframes, or on a third of its shot's, unless it leads."""
+"""An object must be seen on this many keyframes, or on a quarter of its shot's, unless it leads."""
 LONG_ENOUGH = 10
 """It counts as moving if it does on this many keyframes, or on a third of its own."""
 LEADING = 0.45
 """An object leads if this share of all motion lies on it."""
+STIRRING = 0.2
+"""A large living thing that was only glimpsed must have this mean chance of moving."""
+RECURRING = 0.3
+"""The least mean score of a thing of no known kind."""
+CARRIED_ON = 5
+"""What was carried on this many keyframes stays a subject after it is put down."""
 SOLID = 0.75
 """The least mean quality of the masks of an unknown or a carried thing. Spray has less."""
 MOSTLY = 0.7
@@ -35,18 +41,18 @@ SUBJECTS = Product(
 
 class SubjectsParams(Parameters):
     large: float = Field(
-        default=0.06,
+        default=0.05,
         ge=0,
         le=1,
         description="A person or an animal that covers this share of the frame is a subject even "
         "if it does not move; lower keeps more onlookers.",
     )
     minor: float = Field(
-        default=0.1,
+        default=0.07,
         ge=0,
         le=1,
-        description="A moving thing is left out if its motion covers less than this share of what "
-        "the main subject's does; lower keeps more passers-by.",
+        description="A moving thing is left out if it is smaller than this share of the "
+        "largest one; lower keeps more passers-by.",
     )
 
 
@@ -73,19 +79,24 @@ def is_subject(totals: Totals, keyframes: float, params: SubjectsParams) -> bool
     """keyframes: how many its shot has."""
     family, mean = FAMILY[int(totals.kind)], Totals(*np.divide(totals, totals.seen))
     score = totals.score / max(totals.searches, 1)
-    lasts = totals.seen >= min(LASTING, keyframes / 3)
+    lasts = totals.seen >= min(LASTING, keyframes / 4)
     moves = totals.moves >= min(LONG_ENOUGH, totals.seen / 3)
     is_alone, is_solid = mean.rivalled < 1 / 3, mean.quality > SOLID
     if family == Family.UNKNOWN:
         # What clings to a larger mover is its shadow, its reflection or its spray.
-        is_thing = is_solid and score > GLIMPSED and mean.carried < 1 / 2 and lasts
+        is_thing = is_solid and score > RECURRING and mean.carried < 1 / 2 and lasts
         return is_thing and (mean.covered > MOSTLY or (is_alone and moves))
+    stirs = mean.stirring > STIRRING
     is_large = mean.area > params.large and lasts
     reasons = (
         score > DETECTED and lasts and moves and totals.standing > params.minor * totals.moves,
         score > DETECTED and mean.of_motion > LEADING and family != Family.FIXTURE,
-        score > GLIMPSED and is_large and family in ALIVE,
+        is_large and family in ALIVE and (score > DETECTED or (score > GLIMPSED and stirs)),
         score > DETECTED and is_large and family == Family.VEHICLE and is_alone,
         is_solid and mean.covered > MOSTLY and mean.carried > 1 / 2,
+        is_solid
+        and score > DETECTED
+        and family == Family.PORTABLE
+        and totals.carried >= CARRIED_ON,
     )
     return any(reasons)

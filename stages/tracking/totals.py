@@ -22,10 +22,12 @@ class Totals(NamedTuple):
     """The share of it that the motion's mask covers."""
     of_motion: float = 0
     """The share of the motion's mask that lies on it."""
+    stirring: float = 0
+    """The mean chance that its pixels move by themselves."""
     moves: float = 0
-    """1 if much of it is covered."""
+    """1 if much of it is covered, or it is much quicker than its surroundings."""
     standing: float = 0
-    """If it moves, its moving area as a share of the largest that a thing of a known kind has."""
+    """If it moves, its area as a share of that of the largest mover of a known kind."""
     carried: float = 0
     """1 if it moves and touches a larger thing of a known kind that moves."""
     rivalled: float = 0

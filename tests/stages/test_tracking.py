@@ -18,6 +18,7 @@ from c2f.stages.tracking.crops import Crop, fewest
 from c2f.stages.tracking.crowd import FOLLOWED
 from c2f.stages.tracking.follower import Follower, packed_length
 from c2f.stages.tracking.outlines import no_outlines, store
+from c2f.stages.tracking.signs import Signs
 
 GRID = 40
 
@@ -53,7 +54,9 @@ def judged(things, moving, count=20, cut_at=None):
     cut = np.stack([moving(t) * np.uint8(255) for t in range(count)])
     always, shots = np.ones(count, bool), np.arange(count) == cut_at
     slots = (arrays[name] for name in ("data", "ids", "serials", "kinds", "quality"))
-    totals = evidence(*slots, scores, always, always, cut, shots, None, clip_of(count))["data"]
+    still = np.zeros((count, 2, GRID, GRID, 2), np.int16), np.zeros((count, 2, 6, 2), np.float32)
+    signs = cut, cut, *still
+    totals = evidence(*slots, scores, always, always, *signs, shots, None, clip_of(count))["data"]
     return subjects(totals, shots, None, clip_of(count), SubjectsParams())["data"]
 
 
@@ -81,6 +84,14 @@ def test_a_later_object_with_the_same_id_is_judged_by_itself(cut_at):
     for first in True, False:
         wanted = judged(things, lambda t, first=first: car & ((t < 10) == first), cut_at=cut_at)
         assert wanted[:, 1].tolist() == [first] * 10 + [not first] * 10
+
+
+@pytest.mark.parametrize(("own", "camera", "moves"), [(3, 0, True), (3, 20, False), (0, 0, False)])
+def test_a_thing_moves_if_it_is_quicker_than_parallax_explains(own, camera, moves):
+    car, nothing = square(10, 10, 6), np.zeros((GRID, GRID), np.uint8)
+    flow, pan = np.zeros((2, GRID, GRID, 2), np.int16), np.zeros((2, 6, 2), np.float32)
+    flow[..., 0], pan[:, 0, 0] = 32 * (camera + own * car), camera
+    assert Signs.of(nothing, nothing, flow, pan, GRID).moves(car) == moves
 
 
 def test_a_follower_survives_the_end_of_a_clip():
