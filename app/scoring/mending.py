@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
 from c2f.corrections.adopting import within
 from c2f.corrections.assigning import assigned
 from c2f.objects.choosing import dropping_all, with_step
@@ -16,11 +14,9 @@ from c2f.runs.job import Job
 from c2f.runs.runner import Runner
 from c2f.scoring.acts import Act, Choosing, Picking, Sight
 from c2f.scoring.datasets import Annotated
-from c2f.scoring.scores import Values, check_size
+from c2f.scoring.watching import Watched, known_mask
 from c2f.stages.contract.objects import Choice
 from c2f.stages.contract.strokes import Correction
-from c2f.stages.contract.types import Bools
-from c2f.stages.imaging.arrays import overlap
 
 
 @dataclass(frozen=True)
@@ -29,41 +25,27 @@ class User:
 
     sequence: Annotated
     job: Job
-    spurned: set[tuple[int, type]] = field(default_factory=set)
-    """The frame and the kind of each act that was taken back."""
+    spurned: list[tuple[int, Act]] = field(default_factory=list)
+    """Each act that was taken back, with its frame."""
 
     def attempt(self) -> Attempt:
         """The most promising act on the worst frame, of a kind that has not failed there."""
-        job, result = self.job, self.job.result()
-        j, wrong = self.errors
-        frame = list(self.sequence.truth_files)[np.argmax(wrong * (1 - j))]
+        job, result, frame = self.job, self.job.result(), self.watched.worst_frame()
         sight = Sight(
             frame,
             self.sequence.labels(frame),
-            self._mask(result, frame),
+            known_mask(self.sequence, result, frame),
             result.at("objects", frame),
-            result.at("objects", frame, "kept"),
             lambda pick: preview_pick(job, frame, at=pick.on, box=pick.box),
         )
-        for act in sight.acts():
-            if (tried := (frame, type(act))) not in self.spurned:
-                return Attempt(self, _after(act, frame, job, result), tried)
-        return Attempt(self, job, None)
+        choice = self.watched.choice(result.objects, frame)
+        failed = {type(act) for at, act in self.spurned if at == frame or act == choice[1]}
+        act = sight.best_act(choice, failed)
+        return Attempt(self, _after(act, frame, job, result) if act else job, act)
 
     @cached_property
-    def errors(self) -> tuple[Values, Values]:
-        """Each annotated frame's J, and its number of wrong pixels."""
-        result, rows = self.job.result(), []
-        for frame in self.sequence.truth_files:
-            mask, truth = self._mask(result, frame), self.sequence.truth(frame)
-            rows.append((overlap(mask, truth), np.count_nonzero(mask != truth)))
-        j, wrong = np.array(rows, np.float64).T
-        return j, wrong
-
-    def _mask(self, result: Result, frame: int) -> Bools:
-        mask, void = result.at("masks", frame) > 0, self.sequence.void(frame)
-        check_size(self.sequence, frame, void.shape, mask.shape)
-        return np.asarray(mask & ~void)
+    def watched(self) -> Watched:
+        return Watched.of(self.sequence, self.job.result())
 
 
 @dataclass(frozen=True)
@@ -71,24 +53,23 @@ class Attempt:
     before: User
     job: Job
     """With the act."""
-    tried: tuple[int, type] | None
-    """The act's frame and kind, or None if no act promised anything."""
+    act: Act | None
+    """None if no act promised anything."""
 
     def judged(self) -> User:
         """The user with the act if it has raised the sequence's J, and else without it."""
-        if self.tried:
+        if self.act:
             after = replace(self.before, job=self.job)
-            if after.errors[0].mean() > self.before.errors[0].mean():
+            if after.watched.j > self.before.watched.j:
                 return after
-            self.before.spurned.add(self.tried)
+            self.before.spurned.append((self.before.watched.worst_frame(), self.act))
         return self.before
 
 
 def _after(act: Act, frame: int, job: Job, result: Result) -> Job:
     """The job with what the act's command would save."""
     if isinstance(act, Choosing):
-        meant = (o for o in result.objects if frame in o.shot and o.id in act.keep + act.drop)
-        choices = (Choice(keep=o.id in act.keep, of=reference_of(result, o)) for o in meant)
+        choices = (Choice(keep=not o.kept, of=reference_of(result, o)) for o in act.switched)
         return with_step(job, Step(choices=tuple(choices)))
     if isinstance(act, Picking):
         step = pick_step(job, frame, Runner(1), at=act.pick.on, box=act.pick.box)
