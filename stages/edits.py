@@ -12,7 +12,7 @@ from c2f.stages.contract.products import MAIN, STATE, Layout, Product
 from c2f.stages.contract.strokes import Correction
 from c2f.stages.contract.types import Bools, Bytes, Flow, Labels
 from c2f.stages.imaging.arrays import size_of
-from c2f.stages.imaging.warping import NEXT, PREVIOUS, agreement, fetched, field
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, field
 from c2f.stages.labelling.editing import Edits, subjects
 from c2f.stages.labelling.patches import Patches, Scene
 
@@ -30,7 +30,8 @@ EDITS = Product(
 )
 
 
-@stage(EDITS, margin=1, scan="either")
+# No margin, or a new correction would also make the scan repeat the clip before its own.
+@stage(EDITS, scan="either")
 def edits(
     frames: Bytes,
     flow: Flow,
@@ -49,21 +50,22 @@ def edits(
 ) -> dict[str, NDArray[Any]]:
     """Follow each marked part on its object until it is lost, its reach ends, or a cut comes.
 
-    Returns (own, h, w) edits: positive to keep, negative to drop, and 0 to leave a pixel alone.
+    Returns (T, h, w) edits: positive to keep, negative to drop, and 0 to leave a pixel alone.
     """
     size, back = size_of(frames[0]), PREVIOUS if clip.step > 0 else NEXT
     patches = Patches.none(size) if carry is None else Patches.unpack(carry[0], size)
     ids, found = subjects(cut, chosen, objects, kept), np.zeros(objects.shape, np.float32)
     corrected = {each.frame for each in corrections}
     for t in clip.indices[:: clip.step]:
-        before, scene = t - clip.step, Scene(frames[t], supervoxels[t], ids[t])
-        if patches and shots[max(t, before)]:
+        scene = Scene(frames[t], supervoxels[t], ids[t])
+        if shots[t] and clip.step > 0:
             patches = Patches.none(size)
         if patches:
-            towards = field(flow[t, back], size)
-            patches.advance(scene, towards, agreement(fetched(frames[before], towards), frames[t]))
+            patches.advance(scene, field(flow[t, back], size))
         if clip.frames[t] in corrected and not (marks is None or owners is None or reach is None):
             patches.add(scene, marks[t], owners[t], reach[t])
         if patches:
             found[t] = patches.edits(ids[t])
-    return {"data": found[clip.own], "state": patches.pack()}
+        if shots[t] and clip.step < 0:
+            patches = Patches.none(size)
+    return {"data": found, "state": patches.pack()}

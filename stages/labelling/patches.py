@@ -27,7 +27,7 @@ from c2f.stages.cuts.selection import (
     pooled,
 )
 from c2f.stages.imaging.arrays import around, distance_to, touching
-from c2f.stages.imaging.warping import carried, fetched
+from c2f.stages.imaging.warping import agreement, carried, fetched
 from c2f.stages.labelling.depths import redrawn
 from c2f.stages.labelling.maps import areas, filled
 
@@ -98,11 +98,13 @@ class Patches:
     """The number of the nearest patch, for each pixel within REACH of one."""
     depth: Floats
     """How far inside a patch each pixel lies, negative outside."""
+    picture: Bytes
+    """The frame that the patches lie on."""
 
     @classmethod
     def none(cls, size: Size) -> Self:
-        shape = size[::-1]
-        return cls(np.zeros(1, PATCH), np.zeros(shape, np.uint16), np.full(shape, -1, np.float32))
+        numbers, depth = np.zeros(size[::-1], np.uint16), np.full(size[::-1], -1, np.float32)
+        return cls(np.zeros(1, PATCH), numbers, depth, np.zeros((*size[::-1], 3), np.uint8))
 
     def __bool__(self) -> bool:
         return len(self.table) > 1
@@ -110,14 +112,16 @@ class Patches:
     def pack(self) -> Bytes:
         table = np.zeros(self._room, PATCH)
         table[: len(self.table)] = self.table
-        parts: tuple[NDArray[Any], ...] = self.depth, self.numbers, table
+        parts: tuple[NDArray[Any], ...] = self.depth, self.numbers, self.picture, table
         return np.concatenate([each.ravel().view(np.uint8) for each in parts])
 
     @classmethod
     def unpack(cls, state: Bytes, size: Size) -> Self:
-        depth, numbers, table = np.split(state.copy(), np.array([4, 6]) * size[0] * size[1])
-        numbers, depth = numbers.view("u2").reshape(size[::-1]), depth.view("f4")
-        return cls(table.view(PATCH)[: numbers.max() + 1], numbers, depth.reshape(size[::-1]))
+        shape, ends = size[::-1], np.array([4, 6, 9]) * size[0] * size[1]
+        depth, numbers, picture, table = np.split(state.copy(), ends)
+        numbers, picture = numbers.view("u2").reshape(shape), picture.reshape(*shape, 3)
+        used = table.view(PATCH)[: numbers.max() + 1]
+        return cls(used, numbers, depth.view("f4").reshape(shape), picture)
 
     def add(
         self, scene: Scene, signs: NDArray[np.int8], owners: Bytes, reach: NDArray[Any]
@@ -137,14 +141,13 @@ class Patches:
             patch["reach"], patch["area"], patch["gap"] = reach[at], part.area, gap.min()
             _learn_colours(patch, Canvas(scene.picture[box], None, ids == ground), region)
         numbers = np.where(parts, parts + len(self.table) - 1, self.numbers * (self.depth > 0))
-        self.table = np.concatenate([self.table, new])
+        self.table, self.picture = np.concatenate([self.table, new]), scene.picture
         self._settle(numbers)
 
-    def advance(self, scene: Scene, towards: Floats, match: Floats) -> None:
-        """Find the patches on the scan's next frame.
-
-        towards: that frame's flow back to the latest one. match: how well it fits, from 0 to 1.
-        """
+    def advance(self, scene: Scene, towards: Floats) -> None:
+        """Find the patches on the scan's next frame, given that frame's flow `towards` the last."""
+        match = agreement(fetched(self.picture, towards), scene.picture)
+        self.picture = scene.picture
         self.table["age"] += 1
         self.depth, numbers = fetched(self.depth, towards), carried(self.numbers, towards)
         numbers = numbers * (self.table["age"] <= self.table["reach"])[numbers]
@@ -171,7 +174,10 @@ class Patches:
         return min(self.depth.size // PIXELS_A_PATCH + 2, 2**16)
 
     def _cut(self, scene: Scene, box: Box, match: Floats) -> Bools:
-        """Which pixels of the box are in a patch, by one minimum cut for all of them."""
+        """Which pixels of the box are in a patch, by one minimum cut for all of them.
+
+        match: how well the flow fits each of those pixels, from 0 to 1.
+        """
         table, near, ids = self.table, self.numbers[box] > 0, scene.ids[box]
         numbers, depth = self.numbers[box][near], self.depth[box][near]
         peaks = np.full(len(table), -np.inf, np.float32)

@@ -171,8 +171,9 @@ def test_a_stroke_waits_only_for_the_clip_on_screen(finished, monkeypatch):
             written.clear()
             page.api("correct", frame=frame, strokes=[DOT])
             page.settled()
-            assert set(written[:3]) == {(s, clip) for s in ("edits_after", "edits_before", "masks")}
-            assert ("masks", 1 - clip) in written[3:]
+            stages = "marks", "edits_after", "edits_before", "masks"
+            assert set(written[:4]) == {(stage, clip) for stage in stages}
+            assert ("masks", 1 - clip) in written[4:]
 
 
 def test_a_superseded_update_is_never_saved(page, gate):
