@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from threading import Lock
 
 from c2f.corrections.adopting import within
+from c2f.corrections.assigning import assigned
 from c2f.corrections.editing import added
 from c2f.errors import InputError
 from c2f.objects.choosing import checked_name
@@ -35,9 +36,11 @@ class Editor:
         session, frame = self.session, correction.frame
         with self._turn, session.lock:
             session.shown.row(frame)
-            # If the cuts are not computed yet, the correction may spread through the whole video.
+            # Before the cuts and objects are computed, a correction cannot be tied to them.
             with suppress(DamagedClip):
                 correction = within(session.shown.shot(frame), session.job.video.frames, correction)
+                if "objects" in session.shown.record.stages:
+                    correction = assigned(correction, session.shown)
             job = added(session.job, correction)
             *earlier, saved = job.corrections
             session.history.note(Edit("the stroke", saved, len(earlier), frame, adds=False))

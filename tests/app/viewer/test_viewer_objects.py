@@ -158,3 +158,15 @@ def test_clear_parts_of_the_source_stay_clear_in_the_preview(tmp_path):
 def test_errors_name_no_option_of_the_command_line(advice, shown, caplog):
     assert message_for(InputError(f"a --b.mp4 is bad. {advice}")) == f"a --b.mp4 is bad. {shown}"
     assert (advice in caplog.text) == ("terminal" in shown)
+
+
+def test_a_keep_goes_when_its_object_is_dropped(page):
+    labels = c2f.load("pair.mp4").labels(3)
+    rows, columns = np.nonzero(labels == 2)
+    x, y = int(columns[-1]), int(rows[-1]) + 2
+    page.api("correct", frame=3, strokes=[DOT | {"points": [[x, y]], "radius": 2}])
+    page.settled()
+    assert (labels[y, x], c2f.load("pair.mp4").labels(3)[y, x]) == (0, 2)
+    page.api("choose", frame=3, key="0:2", keep=False)
+    page.settled()
+    assert np.array_equal(c2f.load("pair.mp4").mask(3) > 0, labels == 1)
