@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from c2f.errors import InputError
+from c2f.inspection.legends import meanings
 from c2f.inspection.pictures import picture
 from c2f.inspection.saving import (
     PICTURE_SUFFIXES,
@@ -24,7 +25,6 @@ from c2f.runs.repairing import repairing
 from c2f.runs.runner import Runner
 from c2f.stages.contract.products import MAIN
 from c2f.stages.contract.types import Bytes
-from c2f.workflows.products import PRODUCTS
 
 log = logging.getLogger(__name__)
 
@@ -129,15 +129,12 @@ def _draw(
 
 def _describe(result: Result, stage: str, drawn: Path | None) -> Description:
     recorded, path = result.stage(stage), result.entry(stage).path
-    # An older record gives no meanings, but its products are all built in.
-    layouts = PRODUCTS[recorded.product].arrays if recorded.product in PRODUCTS else {}
-    meanings = recorded.meanings or {name: layout.meaning for name, layout in layouts.items()}
-    arrays = {}
+    meaning_of, arrays = meanings(recorded), {}
     for name in sorted(recorded.arrays, key=lambda name: name != MAIN):
         if recorded.only != []:
             array = result.array(stage, name)
             arrays[name] = StoredArray(
-                path / name, array.shape, str(array.dtype), array.chunks, meanings.get(name, "")
+                path / name, array.shape, str(array.dtype), array.chunks, meaning_of.get(name, "")
             )
     return Description(
         stage=stage,

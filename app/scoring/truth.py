@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from c2f.errors import InputError
-from c2f.media.reading.images import IMAGE_SUFFIXES, open_image
+from c2f.media.reading.images import open_image
 from c2f.media.reading.labels import VOID
-from c2f.media.video import open_video
+from c2f.media.reading.sequence import list_frames
 from c2f.media.writing.labels import PALETTE
 from c2f.stages.contract.types import Bools, Bytes
 
@@ -22,8 +22,7 @@ DAVIS_PALETTE = PALETTE[:2].ravel().tolist()
 
 def list_images(folder: Path) -> tuple[Path, ...]:
     """A folder's images, in the order in which a run reads them. A missing folder has none."""
-    has_any = any(path.suffix.lower() in IMAGE_SUFFIXES for path in folder.glob("[!.]*"))
-    return open_video(folder).files if has_any else ()
+    return list_frames(folder) if folder.is_dir() else ()
 
 
 def read_mask(path: Path) -> Bools:
