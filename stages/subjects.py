@@ -23,7 +23,7 @@ LONG_ENOUGH = 10
 """It counts as moving if it does on this many keyframes, or on a third of its own."""
 LEADING = 0.45
 """An object leads if this share of all motion lies on it."""
-STIRRING = 0.2
+STIRRING = 0.22
 """A large living thing that was only glimpsed must have this mean chance of moving."""
 RECURRING = 0.3
 """The least mean score of a thing of no known kind."""
@@ -41,7 +41,7 @@ SUBJECTS = Product(
 
 class SubjectsParams(Parameters):
     large: float = Field(
-        default=0.05,
+        default=0.06,
         ge=0,
         le=1,
         description="A person or an animal that covers this share of the frame is a subject even "
