@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from c2f.cli import options, rendering
+from c2f.cli import batch, options, rendering
 
 if TYPE_CHECKING:
     from c2f.render.settings import Layer
@@ -17,13 +17,35 @@ Position = Annotated[str, typer.Option(metavar="X,Y", help="Pixels to move right
 
 
 def compose(
-    video: options.VideoOption,
+    video: options.VideosOption,
     to: Annotated[
-        Path, typer.Option(help="A .mp4, .mov, .webm or .gif file, or a folder for PNGs.")
+        Path,
+        typer.Option(
+            help="A .mp4, .mov, .webm or .gif file, or a folder for PNGs. "
+            "{name} is the video's name."
+        ),
     ],
     background: Annotated[
-        str, typer.Option(help="An image, a video, a colour (white, 00b140), blur or original.")
-    ] = "blur",
+        str | None,
+        typer.Option(
+            help="An image, a video, a colour (white, 00b140), blur or original.",
+            show_default="blur; original with --behind or --follow",
+        ),
+    ] = None,
+    behind: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="IMAGE|VIDEO", help="A title to go between the background and the subject."
+        ),
+    ] = None,
+    blur: Annotated[
+        float | None, typer.Option(metavar="PIXELS", help="Blur the background this strongly.")
+    ] = None,
+    follow: Annotated[
+        str | None,
+        typer.Option(metavar="W:H", help="Crop to a shape, such as 9:16, and follow the subject."),
+    ] = None,
+    source: rendering.SourceOption = None,
     brightness: Brightness = 1,
     size: Size = 1,
     opacity: Opacity = 1,
@@ -32,6 +54,10 @@ def compose(
     background_size: Size = 1,
     background_opacity: Opacity = 1,
     background_position: Position = "0,0",
+    behind_brightness: Brightness = 1,
+    behind_size: Size = 1,
+    behind_opacity: Opacity = 1,
+    behind_position: Position = "0,0",
     objects: rendering.ObjectOption = None,
     grow: rendering.GrowOption = 0,
     feather: rendering.FeatherOption = 0,
@@ -41,41 +67,58 @@ def compose(
     fps: rendering.RateOption = None,
     sound_track: rendering.SoundTrackOption = None,
     overwrite: rendering.OverwriteOption = False,
-    out: options.OutOption = None,
+    out: options.OutsOption = None,
     cache: options.CacheOption = None,
 ) -> None:
     """Put the subject on a new background, with its sound.
 
-    Brightness, size, opacity and position apply to the subject, or with --background- in front,
-    to the background.
+    Brightness, size, opacity and position apply to the subject. With --background- or --behind-
+    in front, they apply to that layer.
     """
+    from c2f.errors import InputError
     from c2f.render import compose as library
     from c2f.render.backgrounds import background_path
     from c2f.render.output import Output
-    from c2f.render.settings import Composite, Edge
+    from c2f.render.settings import Composite, Edge, Layer
 
-    behind = background_brightness, background_size, background_opacity, background_position
-    settings = Composite(
+    back = background_brightness, background_size, background_opacity, background_position
+    settings = rendering.checked(
+        Composite,
         edge=rendering.checked(Edge, grow=grow, feather=feather),
         subject=_layer("--", brightness, size, opacity, position),
-        background=_layer("--background-", *behind),
+        background=_layer("--background-", *back),
+        behind=_layer("--behind-", behind_brightness, behind_size, behind_opacity, behind_position),
+        blur=blur,
+        follow=follow,
     )
-    background_path(background)
-    Output(to, library.FORMATS, frame, fps, overwrite, sound_track=sound_track).check()
-    result = rendering.load_range(video, out, cache, start, end, fps)
-    result = rendering.narrowed(result, objects)
-    with rendering.writing(to) as show:
-        library.compose(
-            result,
-            to,
-            background,
-            settings,
-            frame=frame,
-            fps=fps,
-            sound_track=sound_track,
-            overwrite=overwrite,
-            on_progress=show,
-        )
+    if background is not None:
+        background_path(background)
+    if behind:
+        rendering.check_exists("--behind", behind)
+    elif settings.behind != Layer():
+        raise InputError("There is no title to adjust. Give --behind an image or a video.")
+    output = Output(to, library.FORMATS, frame, fps, overwrite, sound_track=sound_track)
+    output.check_options()
+
+    def write(item: batch.Item) -> None:
+        result = rendering.prepared(item, output, cache, start, end, objects)
+        with rendering.writing(result, item.to) as show:
+            library.compose(
+                result,
+                item.to,
+                background,
+                settings,
+                behind=behind,
+                source=item.source,
+                frame=frame,
+                fps=fps,
+                sound_track=sound_track,
+                overwrite=overwrite,
+                on_progress=show,
+            )
+        rendering.remark_on_range(result)
+
+    batch.for_each(batch.items_of(video, to, out, source), write)
 
 
 def _layer(prefix: str, brightness: float, size: float, opacity: float, position: str) -> Layer:

@@ -1,8 +1,10 @@
 """Options that several verbs share."""
 
 import json
+import os
 import re
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 from typing import Annotated
 
@@ -24,9 +26,32 @@ def complete_setting(incomplete: str) -> list[str]:
     return [f"{name}=" for name in Workflow.load().values() if name.startswith(incomplete)]
 
 
+def matching(paths: list[Path] | None) -> list[Path]:
+    """Expand the wildcards that the shell has left, as those of Windows do."""
+    found: list[Path] = []
+    for path in paths or ():
+        matches = [] if os.path.lexists(path) else sorted(glob(str(path)))  # noqa: PTH207
+        found += map(Path, matches) if matches else [path]
+    return found
+
+
 VideoOption = Annotated[Path, typer.Option(help="A video file or a folder of frames.")]
+VideosOption = Annotated[
+    list[Path],
+    typer.Option(
+        metavar="<path>...",
+        help="A video file or a folder of frames. Give several, or a wildcard.",
+        callback=matching,
+    ),
+]
 OutOption = Annotated[
     Path | None, typer.Option(help="The result folder.", show_default="./NAME.c2f")
+]
+OutsOption = Annotated[
+    Path | None,
+    typer.Option(
+        help="The result folder; with several videos, their parent.", show_default="./NAME.c2f"
+    ),
 ]
 CacheOption = Annotated[
     Path | None, typer.Option(help="The cache folder.", show_default="in the result folder")

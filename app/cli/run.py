@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from c2f.cli import options
+from c2f.cli import batch, options, rendering
 from c2f.cli.display import console, counted, size_text, stage_bars
 from c2f.cli.failure import complain
 
@@ -25,10 +25,7 @@ type Report = Mapping[str, StageReport]
 
 
 def run(
-    video: Annotated[
-        list[Path],
-        typer.Option(metavar="<path>", help="A video file or a folder of frames. Repeatable."),
-    ],
+    video: options.VideosOption,
     workflow: options.WorkflowOption = "default",
     settings: options.SetOption = None,
     start: options.StartOption = None,
@@ -48,12 +45,12 @@ def run(
             autocompletion=options.complete_stage,
         ),
     ] = None,
-    out: Annotated[
+    to: Annotated[
         Path | None,
-        typer.Option(
-            help="The result folder; with several videos, their parent.", show_default="./NAME.c2f"
-        ),
+        typer.Option(help="Also write this, as `c2f export` would. {name} is the video's name."),
     ] = None,
+    overwrite: rendering.OverwriteOption = False,
+    out: options.OutsOption = None,
     cache: options.CacheOption = None,
     workers: options.WorkersOption = None,
     scheduler: options.SchedulerOption = None,
@@ -68,6 +65,7 @@ def run(
     from c2f.runs.runner import Runner
 
     values = options.parse_settings(settings)
+    outputs = _outputs(video, to, out, until, overwrite) if to else {}
     opened = open_jobs(video, workflow, values, out=out, cache=cache, start=start, end=end, fps=fps)
     failures = {path: job for path, job in opened.items() if isinstance(job, Exception)}
     jobs = {path: job for path, job in opened.items() if not isinstance(job, Exception)}
@@ -90,6 +88,12 @@ def run(
         _summarise_counts(job, report, None if dry_run else seconds)
         if not isinstance(outcome, Mapping):
             _summarise_result(outcome)
+            try:
+                if path in outputs:
+                    _export(outcome, outputs[path], overwrite)
+            except Exception as error:
+                failures[path] = error
+                statuses.append(complain(error, f"{path}: " * is_batch))
         stages = {name: asdict(stage) for name, stage in report.items()}
         documents[path] = {"frames": len(job.video.frames), "seconds": seconds, "stages": stages}
 
@@ -100,6 +104,30 @@ def run(
     elif as_json and documents:
         print(json.dumps(documents[video[0]]))
     raise typer.Exit(min(statuses, default=0))
+
+
+def _outputs(
+    videos: list[Path], to: Path, out: Path | None, until: str | None, overwrite: bool
+) -> dict[Path, Path]:
+    """Where each video's export goes. What would stop one is refused before anything runs."""
+    from c2f.errors import InputError
+    from c2f.render.export import formats_for
+    from c2f.render.output import Output
+    from c2f.render.settings import Cutout
+
+    if until is not None:
+        raise InputError("--to needs a whole run. Leave out --until.")
+    outputs = {item.video: item.to for item in batch.items_of(videos, to, out)}
+    for each in outputs.values():
+        Output(each, formats_for(Cutout(), each), overwrite=overwrite).check()
+    return outputs
+
+
+def _export(result: Result, to: Path, overwrite: bool) -> None:
+    from c2f.render.export import export
+
+    with rendering.writing(result, to) as show:
+        export(result, to, overwrite=overwrite, on_progress=show)
 
 
 def _summarise_counts(job: Job, report: Report, seconds: float | None) -> None:
@@ -131,6 +159,7 @@ def _summarise_result(result: Result) -> None:
             more = len(shown) - STRETCHES_SHOWN
             listed = ", ".join(shown[:STRETCHES_SHOWN]) + f" and {more} more" * (more > 0)
             console.print(f"Worth a look with `c2f view`: frames {listed}.")
+    rendering.remark_on_range(result)
     size, cache = folder_size(result.cache), options.shortened(result.cache)
     advice = f' Free what no result needs with `c2f cache prune --cache "{cache}"`.'
     console.print(f"Cache: {size_text(size)} in {cache}.{advice * (size >= LARGE_CACHE)}")

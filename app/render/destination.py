@@ -11,9 +11,10 @@ from c2f.media.reading.images import IMAGE_SUFFIXES
 from c2f.pipeline.storage.files import atomically
 from c2f.render.masked import Masked
 from c2f.results.folder import ResultFolder
-from c2f.results.names import CACHE, PUBLISHED, RECORD, WORK
+from c2f.results.names import CACHE, CORRECTIONS, PARTIAL_RECORD, PUBLISHED, RECORD, WORK
 
-_SEQUENCE_FILE = re.compile(r"\d{5,}\.png|\._\d{5,}\.png|\.DS_Store|Thumbs\.db|desktop\.ini")
+_SEQUENCE_FILE = re.compile(r"(\._)?\d{5,}\.(png|exr)|\.DS_Store|Thumbs\.db|desktop\.ini")
+_OF_A_RUN = *PUBLISHED, CACHE, WORK, CORRECTIONS, PARTIAL_RECORD
 
 
 def check_not_an_input(to: Path, result: Masked, others: Iterable[Path] = ()) -> None:
@@ -31,7 +32,7 @@ def check_not_an_input(to: Path, result: Masked, others: Iterable[Path] = ()) ->
     for place in target, *target.parents:
         in_a_result = place.parent == result.folder.resolve() or (place.parent / RECORD).exists()
         is_cache = place.exists() and result.cache.exists() and place.samefile(result.cache)
-        if is_cache or (in_a_result and place.name.lower() in (*PUBLISHED, CACHE, WORK)):
+        if is_cache or (in_a_result and place.name.lower() in _OF_A_RUN):
             raise MediaError(f"{place} belongs to a run of c2f. Choose another --to.")
 
 
@@ -47,8 +48,10 @@ def check_vacant(to: Path, *, folder: bool, overwrite: bool) -> None:
     contents = list(to.iterdir()) if folder else [to]
     if folder and to.samefile(Path.cwd()):
         raise MediaError("A sequence needs a folder of its own. Give --to a new one.")
-    if folder and not all(_SEQUENCE_FILE.fullmatch(p.name) and p.is_file() for p in contents):
-        raise MediaError(f"{to} holds other files than a PNG sequence. Give --to a new folder.")
+    kind, other = ("an EXR", ".png") if to.suffix.lower() == ".exr" else ("a PNG", ".exr")
+    is_ours = (_SEQUENCE_FILE.fullmatch(p.name) and p.suffix != other for p in contents)
+    if folder and not (all(is_ours) and all(map(Path.is_file, contents))):
+        raise MediaError(f"{to} holds other files than {kind} sequence. Give --to a new folder.")
     if contents and not overwrite:
         raise MediaError(f"{to} exists. Add --overwrite to replace it, or choose another --to.")
 

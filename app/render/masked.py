@@ -29,10 +29,15 @@ class Masked(Protocol):
         """0 or 255, at the displayed size, by source frame number. Thread-safe."""
 
 
-def read_frame(video: Video, frame: int) -> Picture:
-    """8-bit RGB, or RGBA if the source is partly clear."""
+def one_frame(video: Video, frame: int) -> range:
+    """The range of this frame alone, which must be one of the video's."""
     if frame not in video.frames:
         raise MediaError(
             f"There is no frame {frame}. Choose from {video.frames[0]} to {video.frames[-1]}."
         )
-    return np.asarray(next(video.source.read_whole(range(frame, frame + 1))), np.uint8)
+    return range(frame, frame + 1)
+
+
+def read_frame(video: Video, frame: int) -> Picture:
+    """8-bit RGB, or RGBA if the source is partly clear."""
+    return np.asarray(next(video.source.read_whole(one_frame(video, frame))), np.uint8)

@@ -1,4 +1,4 @@
-"""Stream a video's frames through a function, on every core, into a file or a PNG sequence."""
+"""Stream a video's frames through a function, on every core, into a file or a sequence."""
 
 import logging
 import os
@@ -26,7 +26,7 @@ from c2f.media.writing.formats import Format
 from c2f.media.writing.retime import conform, later_timecode, nominal_rate
 from c2f.media.writing.writer import write_video
 from c2f.render.destination import arriving, check_vacant
-from c2f.render.masked import Masked, read_frame
+from c2f.render.masked import Masked, one_frame
 from c2f.render.unchanged import from_unchanged_frames
 from c2f.workflows.binding.threads import single_threaded_libraries
 
@@ -35,10 +35,10 @@ log = logging.getLogger(__name__)
 type OnProgress = Callable[[int, int], None]
 """Called with the frames done and their total."""
 
-type Drawing = Callable[[], AnyPicture]
-"""Makes one picture, on any thread: grey (H, W), RGB or RGBA."""
+type Drawing[T] = Callable[[], T]
+"""Makes one frame of the output, on any thread. A picture is grey (H, W), RGB or RGBA."""
 
-type Draw = Callable[[int, AnyPicture], Drawing]
+type Draw[T] = Callable[[int, AnyPicture], Drawing[T]]
 """Called in order with each source frame's number and picture, which is RGB or RGBA."""
 
 _MOST_THREADS = 8  # Each holds a few full-size frames.
@@ -51,6 +51,14 @@ class Formats:
 
     videos: Mapping[str, Format]
     stills: tuple[str, ...]
+    sequences: tuple[str, ...] = ()
+    """A name that ends in one of these is a folder of such images."""
+    tables: tuple[str, ...] = ()
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """Those that hold many frames."""
+        return *self.videos, *self.sequences, *self.tables
 
 
 @dataclass(frozen=True)
@@ -67,60 +75,85 @@ class Output:
 
     def check(self) -> None:
         """Refuse what can be refused without the video, before any long work."""
-        suffix, stills = self._suffix, self.formats.stills
-        if self.frame is not None and suffix not in stills:
+        self.check_options()
+        check_vacant(self.to, folder=self._is_sequence, overwrite=self.overwrite)
+
+    def check_options(self) -> None:
+        """Refuse what is wrong wherever the output goes."""
+        suffix, stills = self.suffix, self.formats.stills
+        if self.frame is not None and suffix not in (*stills, *self.formats.tables):
             raise MediaError(f"--frame writes a still. End --to in {', '.join(stills)}.")
         looks_like_a_file = suffix[1:2].isalpha() and len(suffix) <= 5 and not self.to.is_dir()
-        if self._is_sequence and looks_like_a_file:
-            fix = "add --frame N for a still" if suffix in stills else "`c2f compose` writes MP4"
+        if self._is_sequence and looks_like_a_file and suffix not in self.formats.suffixes:
+            other = "`c2f compose` writes MP4" if self.formats.tables else "see `c2f export` too"
             raise MediaError(
                 f"Cannot write this as {suffix}. Give --to a folder, or a file ending in "
-                f"{', '.join(self.formats.videos)}; {fix}."
+                f"{', '.join(self.formats.suffixes)}; "
+                f"{'add --frame N for a still' if suffix in stills else other}."
             )
         if self.fps is not None:
             check_rate(self.fps)
         kind = self.formats.videos.get(suffix)
         if self.sound_track is not None and not (kind and kind.sound_codec):
             raise MediaError(f"{self.to} would hold no sound. Leave out --sound-track.")
-        check_vacant(self.to, folder=self._is_sequence, overwrite=self.overwrite)
-
-    def write(self, result: Masked, draw: Draw) -> None:
-        self.check()
-        frames = result.video.frames if self.frame is None else range(self.frame, self.frame + 1)
-        with arriving(self.to, folder=self._is_sequence, overwrite=self.overwrite) as scratch:
-            from_unchanged_frames(result, frames, partial(self._write, scratch, result.video, draw))
-
-    def _write(self, scratch: Path, video: Video, draw: Draw) -> None:
-        if self.frame is not None:
-            picture = draw(self.frame, read_frame(video, self.frame))()
-            scratch.write_bytes(_encode_image(picture, self._suffix))
-        elif self._is_sequence:
-            self._write_sequence(scratch, video, draw)
-        else:
-            self._write_video(scratch, video, draw, self.formats.videos[self._suffix])
 
     @property
-    def _suffix(self) -> str:
+    def suffix(self) -> str:
         return self.to.suffix.lower()
+
+    def frames(self, video: Video) -> range:
+        """The frames of the source that go into the output."""
+        return video.frames if self.frame is None else one_frame(video, self.frame)
+
+    def write(self, result: Masked, draw: Draw[AnyPicture]) -> None:
+        """Write the pictures as a video, a still or a sequence of PNGs."""
+        if kind := self.formats.videos.get(self.suffix):
+            self.deliver(result, partial(self._write_video, result.video, draw, kind))
+        else:
+            suffix = ".png" if self._is_sequence else self.suffix
+            self.write_images(result, draw, partial(_encode_image, suffix=suffix), suffix)
+
+    def write_images[T](
+        self,
+        result: Masked,
+        draw: Draw[T],
+        encode: Callable[[T], bytes],
+        suffix: str,
+        *,
+        deep: bool = False,
+    ) -> None:
+        """Write a still or a sequence. With `deep`, `draw` gets 16 bits in the source's colour."""
+        video = result.video
+
+        def write(path: Path) -> None:
+            frames = self.frames(video)
+            pictures = video.source.read_whole(frames, deep=deep)
+            if not self._is_sequence:
+                path.write_bytes(encode(draw(frames[0], next(pictures))()))
+                return
+            timeline, shown = _timing(video, self.fps or float(nominal_rate(video.source.timeline)))
+            path.mkdir(exist_ok=True)
+            digits = max(5, len(str(frames.start + len(timeline) - 1)))
+            with closing(self._render(frames, pictures, shown, draw, encode)) as files:
+                for number, content in enumerate(files, frames.start):
+                    (path / f"{number:0{digits}}{suffix}").write_bytes(content)
+            log.info("Import the %d images at %.5g frames a second.", len(timeline), timeline.rate)
+
+        self.deliver(result, write)
+
+    def deliver(self, result: Masked, write: Callable[[Path], None]) -> None:
+        """Let `write` fill a scratch path, which becomes the output if the video is unchanged."""
+        self.check()
+        frames = self.frames(result.video)
+        with arriving(self.to, folder=self._is_sequence, overwrite=self.overwrite) as scratch:
+            from_unchanged_frames(result, frames, partial(write, scratch))
 
     @property
     def _is_sequence(self) -> bool:
-        return self.frame is None and self._suffix not in self.formats.videos
+        files = *self.formats.videos, *self.formats.tables
+        return self.frame is None and self.suffix not in files
 
-    def _write_sequence(self, folder: Path, video: Video, draw: Draw) -> None:
-        timeline, shown = _timing(video, self.fps or float(nominal_rate(video.source.timeline)))
-        folder.mkdir(exist_ok=True)
-        first = video.frames.start
-        digits = max(5, len(str(first + len(timeline) - 1)))
-        files = self._render(
-            video.frames, video.source.read_whole(video.frames), shown, draw, _encode_image
-        )
-        with closing(files):
-            for number, content in enumerate(files, first):
-                (folder / f"{number:0{digits}}.png").write_bytes(content)
-        log.info("Import the %d images at %.5g frames a second.", len(timeline), timeline.rate)
-
-    def _write_video(self, path: Path, video: Video, draw: Draw, kind: Format) -> None:
+    def _write_video(self, video: Video, draw: Draw[AnyPicture], kind: Format, path: Path) -> None:
         timeline, shown = _timing(video, self.fps)
         if timeline.rate > kind.max_rate:
             log.info("This format plays at most %d frames a second; conforming.", kind.max_rate)
@@ -134,13 +167,13 @@ class Output:
         with closing(self._render(video.frames, pictures, shown, draw, convert)) as frames:
             write_video(path, kind, frames, timeline, sounds=sounds, timecode=timecode)
 
-    def _render[T](
+    def _render[Drawn, T](
         self,
         frames: range,
         pictures: Iterable[AnyPicture],
         shown: NDArray[np.intp],
-        draw: Draw,
-        convert: Callable[[AnyPicture], T],
+        draw: Draw[Drawn],
+        convert: Callable[[Drawn], T],
     ) -> Generator[T]:
         """Decode here, and draw and convert on a pool. A frame shown twice is drawn once."""
         repeats = np.bincount(shown, minlength=len(frames))
@@ -151,7 +184,7 @@ class Output:
         )
         threads, done = min(os.process_cpu_count() or 1, _MOST_THREADS), 0
 
-        def finish(drawing: Drawing) -> T:
+        def finish(drawing: Drawing[Drawn]) -> T:
             with single_threaded_libraries():
                 return convert(drawing())
 
@@ -190,7 +223,7 @@ def _timecode(video: Video, timeline: Timeline) -> str | None:
     return timecode
 
 
-def _encode_image(picture: AnyPicture, suffix: str = ".png") -> bytes:
+def _encode_image(picture: AnyPicture, suffix: str) -> bytes:
     if picture.ndim == 3:
         order = cv2.COLOR_RGBA2BGRA if picture.shape[2] == 4 else cv2.COLOR_RGB2BGR
         return cv2.imencode(suffix, cv2.cvtColor(picture, order))[1].tobytes()

@@ -1,11 +1,13 @@
 """Make sure that the frames being rendered are the ones that the masks were made for."""
 
 from collections.abc import Callable
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from c2f.media.arrays import Picture
 from c2f.media.errors import MediaError
 from c2f.media.reading.source import Source
+from c2f.media.video import Video
 from c2f.pipeline.errors import FileChanged
 from c2f.pipeline.identity.digests import ALL_FILES, Content, undisturbed
 from c2f.pipeline.storage.cache import Cache
@@ -13,6 +15,12 @@ from c2f.render.masked import Masked, read_frame
 
 _contents: WeakKeyDictionary[Source, Content] = WeakKeyDictionary()
 """So that a program that renders frame after frame hashes the video once."""
+
+
+def present_digest(video: Video, cache: Path) -> str:
+    """Hash a video that no run has recorded. Rendering then holds it to this content."""
+    _contents[video.source] = content = Content(video.files, Cache(cache).remembered_digests)
+    return content.digest
 
 
 def unchanged_frame(result: Masked, frame: int) -> Picture:

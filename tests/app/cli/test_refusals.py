@@ -39,7 +39,7 @@ def test_no_option_of_any_verb_drops_a_value(cli):
                 [line] = cli(verb, f"{name} 1 {name}=2", status=2).err.splitlines()
                 assert f"{name}': it takes one value, but got '1' and '2'" in line
                 tried.append(f"{verb} {name}")
-    assert {"export --video", "cache prune --cache", "graph run --workflow"} <= {*tried}
+    assert {"view --video", "cache prune --cache", "graph run --workflow"} <= {*tried}
     assert "takes one value" in cli("view --browser --no-browser", ON, status=2).err
 
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 from oracle import EXACT, encode
 
 from c2f.media.video import Video, open_video
 from c2f.pipeline.identity.digests import hash_files
+from c2f.results.record import Record, VideoRecord
 
 WIDTH, HEIGHT = 160, 96
 CHART = np.array(
@@ -24,7 +24,7 @@ class Staged:
     video: Video
     folder: Path
     cache: Path
-    record: SimpleNamespace
+    record: Record
 
     def mask(self, frame):
         return true_mask(frame)
@@ -53,7 +53,9 @@ def chart_error(picture, frame):
 
 def stage(path, **narrowing):
     video, folder = open_video(path, **narrowing), path.parent / "result"
-    record = SimpleNamespace(video=SimpleNamespace(digest=hash_files(video.files)))
+    record = Record.model_construct(
+        video=VideoRecord.model_construct(digest=hash_files(video.files))
+    )
     return Staged(video, folder, folder / "store", record)
 
 
