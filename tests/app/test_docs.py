@@ -1,6 +1,8 @@
 """The examples in the manual run, and its table of products is the code's."""
 
 import re
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -10,6 +12,9 @@ import pytest
 from footage import moving_disc, write_images
 
 import c2f
+from c2f.demo.scenes import Pose, Scene, Subject, through
+from c2f.media.video import open_video
+from c2f.media.writing.preview import write_preview
 from c2f.workflows.products import PRODUCTS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -33,7 +38,7 @@ def follow(cli, finished, monkeypatch):
                 exec(compile(code, name, "exec"), {})
             else:
                 for line in code.splitlines():
-                    cli(line.removeprefix("c2f "))
+                    cli(*shlex.split(line)[1:])
 
     yield page
     sys.modules.pop("flo", None)
@@ -50,6 +55,30 @@ def test_objects(follow):
     listed = [(each.name, each.kept) for each in c2f.load("dog.mp4").objects]
     assert listed == [("dog", False), ("bowl", True)]
     assert Path("dog.webm").is_file()
+
+
+def test_the_tutorial_and_then_export_from_python(follow):
+    shutil.rmtree("dog.c2f")
+    woman = Subject(through({0: Pose(-0.4, -0.4), 20: Pose(-0.3, 0)}), (0.4, 0.4), "cat")
+    dog = Subject(through({0: Pose(0.5, 0.3), 20: Pose(0.45, -0.2)}), (0.25, 0.3), "rocket")
+    scene = Scene((woman, dog), frames=21, size=(192, 184))
+    scene.write(Path("dog.mp4"))
+    with open_video(Path("dog.mp4")) as proxy:
+        write_preview(Path("full.mp4"), proxy.read(proxy.frames, (288, 276)), range(21))
+    cv2.imwrite("title.png", np.full((20, 60, 4), 200, np.uint8))
+    cv2.imwrite("beach.jpg", np.full((20, 60, 3), 200, np.uint8))
+
+    follow("tutorial.md")
+    videos = [open_video(Path(name)) for name in ("titled.mp4", "upright.mp4", "dog.mov")]
+    assert [each.size for each in videos] == [(288, 276), (156, 276), (288, 276)]
+    assert {len(each.frames) for each in videos} == {21}
+    assert {row.split(",")[3] for row in Path("tracks.csv").read_text().split()[1:]} == {
+        "woman",
+        "dog",
+    }
+    Path("dog.mov").unlink()
+    follow("export.md")
+    assert len([*Path("dog.exr").iterdir()]) == 21
 
 
 def test_store(follow, capsys):
