@@ -5,6 +5,8 @@ from functools import partial
 from threading import Event, Lock, Semaphore, Thread
 from typing import Literal, Protocol
 
+import numpy as np
+
 from c2f.pipeline.execution.execute import Progress
 from c2f.pipeline.plan import Plan
 from c2f.results.result import Result
@@ -26,9 +28,13 @@ class Cancelled(Exception):
 def warm_up() -> None:
     """Load what any computing needs, while the user looks for the place to draw."""
     import dask.threaded  # noqa: F401
-    import numba
 
-    numba.njit(lambda value: value)(0)
+    from c2f.stages.cuts.graph_cut import boundary_costs, cut
+    from c2f.stages.kernels.upsampling import upsample
+
+    picture, mask = np.zeros((2, 2, 3), np.uint8), np.zeros((2, 2), np.uint8)
+    cut(mask.astype(np.float32), boundary_costs(picture, 1))
+    upsample(mask, picture, picture, 1.0, 1.0)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ def strongest(first: Edits | None, second: Edits | None) -> Edits | None:
     """For each pixel the stronger of two edits."""
     if first is None or second is None:
         return second if first is None else first
-    return np.where(np.abs(second) > np.abs(first), second, first)
+    both, at = first.astype(np.result_type(first, second)), second != 0  # Edits are few.
+    both[at] = np.where(np.abs(second[at]) > np.abs(first[at]), second[at], first[at])
+    return both
 
 
 def edited(cut: Bytes, edits: Edits | None) -> Bytes:
@@ -28,7 +30,9 @@ def edited(cut: Bytes, edits: Edits | None) -> Bytes:
 
 def added_to(edits: Edits) -> Bytes:
     """The id of the object that an edit adds each pixel to, or 0."""
-    return np.asarray(np.maximum(edits, 0) % 1 * IDS, np.uint8)
+    ids, at = np.zeros(edits.shape, np.uint8), edits > 0
+    ids[at] = edits[at] % 1 * IDS
+    return ids
 
 
 def only_kept(objects: Bytes, kept: Bools) -> Bytes:

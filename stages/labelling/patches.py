@@ -127,18 +127,15 @@ class Patches:
         self, scene: Scene, signs: NDArray[np.int8], owners: Bytes, reach: NDArray[Any]
     ) -> None:
         """Start a patch on each connected part that is marked, on top of the present ones."""
-        from skimage.measure import label, regionprops
-
-        kinds = np.sign(signs) * (reach.astype(np.int64) * IDS + owners)
-        parts = label(kinds)
-        new = np.zeros(parts.max(), PATCH)
-        for patch, part in zip(new, regionprops(parts), strict=True):
-            box = tuple(slice(max(s.start - 2 * REACH, 0), s.stop + 2 * REACH) for s in part.slice)
-            region, ids, at = parts[box] == part.label, scene.ids[box], tuple(part.coords[0])
-            sign, owner = int(np.sign(signs[at])), int(owners[at])
+        parts, boxes = _parts(np.sign(signs) * (reach.astype(np.int64) * IDS + owners))
+        new = np.zeros(len(boxes), PATCH)
+        for number, (patch, box) in enumerate(zip(new, boxes, strict=True), 1):
+            region, ids = parts[box] == number, scene.ids[box]
+            at = np.unravel_index(region.argmax(), region.shape)
+            sign, owner = int(np.sign(signs[box][at])), int(owners[box][at])
             ground, gap = ground_of(sign, owner, ids[region]), distance_to(ids == owner)[region]
             patch["sign"], patch["owner"], patch["ground"] = sign, owner, ground
-            patch["reach"], patch["area"], patch["gap"] = reach[at], part.area, gap.min()
+            patch["reach"], patch["area"], patch["gap"] = reach[box][at], region.sum(), gap.min()
             _learn_colours(patch, Canvas(scene.picture[box], None, ids == ground), region)
         numbers = np.where(parts, parts + len(self.table) - 1, self.numbers * (self.depth > 0))
         self.table, self.picture = np.concatenate([self.table, new]), scene.picture
@@ -250,6 +247,18 @@ class Patches:
         if box := around(self.numbers > 0, REACH + 1):
             self.depth[box] = np.maximum(redrawn(old[box], self.numbers[box] > 0), -REACH)
             self.numbers[box] = filled(self.numbers[box]) * (self.depth[box] > -REACH)
+
+
+def _parts(kinds: Numbers) -> tuple[Numbers, list[Box]]:
+    """Number the connected parts of each kind but 0 from 1, and give a wide box around each."""
+    parts, boxes, margin = np.zeros(kinds.shape, np.int32), list[Box](), 2 * REACH
+    for kind in np.unique(kinds[kinds != 0]):
+        _, own, stats, _ = cv2.connectedComponentsWithStats((kinds == kind).view(np.uint8))
+        parts[own > 0] = own[own > 0] + len(boxes)
+        for x, y, width, height, _ in stats[1:]:
+            rows = slice(max(y - margin, 0), y + height + margin)
+            boxes.append((rows, slice(max(x - margin, 0), x + width + margin)))
+    return parts, boxes
 
 
 def _learn_colours(patch: Any, canvas: Canvas, region: Bools) -> None:
