@@ -1,5 +1,6 @@
 """What goes behind the subject."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,8 @@ from PIL import ImageColor
 
 from c2f.media.arrays import Picture, Plane, Size
 from c2f.media.errors import MediaError
+from c2f.media.reading.images import read_image
+from c2f.media.reading.sniffing import is_still
 from c2f.media.video import open_video
 from c2f.render.inserts import cover, looped
 from c2f.stages.imaging.arrays import size_of
@@ -58,15 +61,17 @@ def open_background(
     elif path is None:
         flat = np.full((*size[::-1], 3), _colour(str(background)), np.uint8)
         yield lambda seconds: _fixed(flat)
+    elif path.is_file() and os.access(path, os.R_OK) and is_still(path):
+        image = _fitted(read_image(path), size, blur)
+        yield lambda seconds: image
     else:
         with open_video(path) as video:
             scale = min(1, max(size[0] / video.size[0], size[1] / video.size[1]))
             width, height = (max(1, round(side * scale)) for side in video.size)
 
             def read(frame: int) -> Backdrop:
-                picture = cover(next(video.read(range(frame, frame + 1), (width, height))), size)
-                nobody = np.zeros(picture.shape[:2], np.uint8)
-                return _fixed(_blurred(picture, nobody, blur) if blur else picture)
+                [picture] = video.read(range(frame, frame + 1), (width, height))
+                return _fitted(picture, size, blur)
 
             yield looped(video, read)
 
@@ -87,6 +92,11 @@ def _colour(text: str) -> tuple[int, ...] | None:
 
 def _fixed(background: Picture) -> Backdrop:
     return lambda picture, alpha: background
+
+
+def _fitted(picture: Picture, size: Size, blur: float | None) -> Backdrop:
+    picture, nobody = cover(picture, size), np.zeros(size[::-1], np.uint8)
+    return _fixed(_blurred(picture, nobody, blur) if blur else picture)
 
 
 def _blurred(picture: Picture, alpha: Plane, deviation: float) -> Picture:

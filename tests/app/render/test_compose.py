@@ -31,6 +31,12 @@ def test_an_image_is_cropped_to_fill_the_frame(tmp_path, result):
     assert (np.array(Image.open(tmp_path / "still.png"))[:, 120:] == 200).all()
 
 
+def test_an_image_with_several_pages_gives_its_first(tmp_path, result):
+    first, second = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
+    first.save(tmp_path / "a.tif", save_all=True, append_images=[second])
+    assert composite_frame(result, 0, tmp_path / "a.tif")[0, 0].tolist() == [255, 0, 0]
+
+
 def test_a_video_loops_at_its_own_speed(tmp_path, result):
     levels = np.array([30, 130, 230], np.uint8)
     greys = np.broadcast_to(levels[:, None, None, None], (3, 300, 400, 3))
