@@ -6,21 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.clip import Clip, Pictures
 from c2f.stages.contract.needs import stage
-from c2f.stages.contract.parameters import Parameters
 from c2f.stages.contract.products import CARRIED, STATE, Product
 from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
 from c2f.stages.imaging.arrays import overlap
 from c2f.stages.models.parameters import SamParams
 from c2f.stages.models.segmenter import Features, Segmenter
+from c2f.stages.tracking.crops import Crop
 from c2f.stages.tracking.crowd import FOLLOWED, Crowd
 from c2f.stages.tracking.follower import PATIENCE, Follower
 from c2f.stages.tracking.outlines import Stored, slots_of
 from c2f.stages.tracking.search import AGREEMENT
+from c2f.stages.tracking.sight import CloseUpParams, sights
 
 
-class BacktrackParams(Parameters):
+class BacktrackParams(CloseUpParams):
     patience: int = Field(
         default=PATIENCE,
         ge=1,
@@ -33,6 +34,7 @@ class BacktrackParams(Parameters):
 def backtrack(
     outlines: Stored,
     ids: Bytes,
+    crops: Floats,
     serials: NDArray[np.int32],
     kinds: Bytes,
     quality: Floats,
@@ -43,6 +45,7 @@ def backtrack(
     frames: Bytes,
     flow: Flow,
     shots: Bools,
+    video: Pictures,
     sam: SamParams,
     carry: Floats | None,
     clip: Clip,
@@ -54,17 +57,22 @@ def backtrack(
     more_features: those of the keyframes that `features` lacks.
     """
     crowd = Crowd.unpack(Segmenter.load(sam), carry)
-    forward = outlines, ids, serials, kinds, quality, followed, seeded
+    forward: list[NDArray[Any]] = [outlines, ids, crops, serials, kinds, quality, followed, seeded]
     found = {name: array[clip.own].copy() for name, array in zip(FOLLOWED, forward, strict=True)}
+    sight_of = sights(crowd.sam, video, keyframes, clip, params.close_ups)
     for row, t in crowd.walk(frames, flow, shots, clip):
         if not keyframes[t]:
             continue
-        seen = features[t] if more_features is None else features[t] + more_features[t]
-        known = list(slots_of(outlines[t], ids[t]))
-        tracked = [logits > 0 for slot, _, logits in known if followed[t, slot]]
-        holders = dict(zip(ids[t].tolist(), serials[t].tolist(), strict=True))
-        for each in crowd.followers:
-            each.advance(crowd.sam, seen)
+        sight = sight_of(t, features[t] + (0 if more_features is None else more_features[t]))
+        known = {
+            slot: Follower(
+                id_, logits, Crop(*crops[t, slot].tolist()), serials[t, slot], kinds[t, slot]
+            )
+            for slot, id_, logits in slots_of(outlines[t], ids[t])
+        }
+        tracked = [each.mask for slot, each in known.items() if followed[t, slot]]
+        holders = {each.id: each.serial for each in known.values()}
+        crowd.advance(sight, crowd.followers)
         crowd.followers = [
             each
             for each in crowd.followers
@@ -73,9 +81,9 @@ def backtrack(
             and not _is_among(each.mask, tracked)
         ]
         crowd.store(found, row)
-        for slot, id_, logits in known:
-            if seeded[t, slot] and all(each.id != id_ for each in crowd.followers):
-                crowd.start(Follower(id_, logits, serials[t, slot], kinds[t, slot]), seen)
+        for slot, new in known.items():
+            if seeded[t, slot] and all(each.id != new.id for each in crowd.followers):
+                crowd.start(new, sight)
     return {**found, STATE: crowd.pack()}
 
 

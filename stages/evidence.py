@@ -13,7 +13,7 @@ from c2f.stages.contract.objects import LAST_FOUND
 from c2f.stages.contract.products import CARRIED, MAIN, STATE, Layout, Product
 from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
 from c2f.stages.labelling.maps import SQUARE
-from c2f.stages.tracking.outlines import Stored, share, slots_of
+from c2f.stages.tracking.outlines import Stored, placed, share
 from c2f.stages.tracking.signs import Signs
 from c2f.stages.tracking.totals import Totals
 
@@ -39,6 +39,7 @@ EVIDENCE = Product(
 def evidence(
     outlines: Stored,
     ids: Bytes,
+    crops: Floats,
     serials: NDArray[np.int32],
     kinds: Bytes,
     quality: Floats,
@@ -57,13 +58,16 @@ def evidence(
     state = np.zeros((LAST_FOUND + 1, COLUMNS + len(KINDS)), np.float32)
     state = state if carry is None else carry[0]
     totals, votes, so_far = state[:, :COLUMNS], state[:, COLUMNS:], []
+    grid = outlines.shape[-1]
     for t in clip.indices:
         state *= not shots[t]
         totals[0] += Totals(seen=keyframes[t])
-        masks = {slot: logits > 0 for slot, _, logits in slots_of(outlines[t], ids[t])}
+        masks = {
+            slot: each > 0 for slot, _, each in placed(outlines[t], ids[t], crops[t], (grid, grid))
+        }
         measures = {}
         if masks:
-            signs = Signs.of(grabcut[t], motion[t], flow[t], camera[t], outlines.shape[-1])
+            signs = Signs.of(grabcut[t], motion[t], flow[t], camera[t], grid)
             measures = _measured(masks, kinds[t], signs)
         for slot, measured in measures.items():
             id_ = ids[t, slot]

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.clip import Clip, Pictures
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.products import CARRIED, STATE, Product
 from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
 from c2f.stages.models.parameters import SamParams
-from c2f.stages.models.segmenter import Features, Segmenter
+from c2f.stages.models.segmenter import SURE, Features, Segmenter
 from c2f.stages.tracking.crowd import FOLLOWED, Crowd
 from c2f.stages.tracking.follower import Follower
-from c2f.stages.tracking.outlines import as_outline, no_outlines
+from c2f.stages.tracking.outlines import no_outlines
+from c2f.stages.tracking.sight import CloseUpParams, sights
 
 
 @stage(Product("followed", {**FOLLOWED, STATE: CARRIED}), margin=1, scan="forward")
@@ -25,9 +26,11 @@ def pick_track(
     frames: Bytes,
     flow: Flow,
     shots: Bools,
+    video: Pictures,
     sam: SamParams,
     carry: Floats | None,
     clip: Clip,
+    params: CloseUpParams,
 ) -> dict[str, NDArray[Any]]:
     """A picked object is sought on every keyframe, for however long it has been gone.
 
@@ -35,15 +38,16 @@ def pick_track(
     """
     crowd = Crowd.unpack(Segmenter.load(sam), carry)
     found = no_outlines(FOLLOWED, len(clip.indices), crowd.sam.grid)
+    sight_of = sights(crowd.sam, video, keyframes, clip, params.close_ups)
     for row, t in crowd.walk(frames, flow, shots, clip):
         if not keyframes[t]:
             continue
-        seen, new = features[t] + more_features[t], np.unique(given[t][given[t] > 0]).tolist()
+        sight = sight_of(t, features[t] + more_features[t])
+        new = np.unique(given[t][given[t] > 0]).tolist()
         crowd.followers = [each for each in crowd.followers if each.id not in new]
-        for each in crowd.followers:
-            each.advance(crowd.sam, seen)
+        crowd.advance(sight, crowd.followers)
         for id_ in new:
-            logits = as_outline((given[t] == id_) * np.uint8(255), crowd.sam.grid)
-            crowd.start(Follower(id_, logits), seen)
+            logits = np.where(given[t] == id_, SURE, -SURE).astype(np.float32)
+            crowd.start(Follower(id_, logits), sight)
         crowd.store(found, row, seeded=new)
     return {**found, STATE: crowd.pack()}

@@ -16,11 +16,13 @@ from c2f.stages.labelling.maps import stretched
 from c2f.stages.models.parameters import SamParams
 from c2f.stages.models.segmenter import FEATURES, OFF, ON, Features, Segmenter
 from c2f.stages.picks import given_mask
-from c2f.stages.tracking.crops import Crop
+from c2f.stages.tracking.crops import WHOLE, Crop
 from c2f.stages.tracking.prompts import clicked, in_box, on_grid
 
-SMALL = 0.15
-"""An object gets a second look, in a crop, if that covers at most this share of the frame."""
+AROUND = 1.4
+"""An object gets a second look, in a square this many times as wide as it is long."""
+LEAST, SMALL = 0.025, 0.2
+"""That covers at least the first share of the frame, and is not worth it above the second."""
 THREADS = 2
 """Somebody is waiting for a pick, and no other clip has work meanwhile."""
 
@@ -63,24 +65,28 @@ def _outline(pick: Pick, sam: Segmenter, features: Features, picture: Bytes, siz
     shown = size_of(picture)
     if pick.mask:
         return given_mask(pick, shown, size)
-    crop = Crop(np.s_[0 : shown[1], 0 : shown[0]], shown)
-    logits, pointed = _asked(pick, sam, features, crop), _pointed_at(pick, shown, sam.grid)
-    if (closer := Crop.around((logits > 0) | pointed, shown)).share <= SMALL:
-        crop = closer
-        logits = _asked(pick, sam, sam.encode(picture[crop.box], THREADS), crop)
-    mask = crop.outward(logits, size) > 0
+    crop, pointed = WHOLE, _pointed_at(pick, shown, sam.grid)
+    logits = _asked(pick, sam, features, crop, shown)
+    if (closer := WHOLE.around((logits > 0) | pointed).square(shown, AROUND, LEAST)).share <= SMALL:
+        crop, features = closer, sam.encode(closer.cut(picture, sam.side), THREADS)
+        logits = _asked(pick, sam, features, crop, shown)
+    mask = crop.onto(WHOLE, logits, size) > 0
     return mask if mask.any() else stretched(pointed.view(np.uint8), size) > 0
 
 
-def _asked(pick: Pick, sam: Segmenter, features: Features, crop: Crop) -> Floats:
+def _asked(pick: Pick, sam: Segmenter, features: Features, crop: Crop, shown: Size) -> Floats:
     """SAM's log-odds for the pick, across a crop with these features."""
+
+    def place(x: float, y: float) -> tuple[float, float]:
+        return crop.place(x / shown[0], y / shown[1])
+
     labelled = [*((point, ON) for point in pick.on), *((point, OFF) for point in pick.off)]
-    points = [(*crop.place(x + 0.5, y + 0.5), label) for (x, y), label in labelled]
+    points = [(*place(x + 0.5, y + 0.5), label) for (x, y), label in labelled]
     clicks = [point for point in points if all(0 < at < 1 for at in point[:2])]
     if not pick.box:
         return clicked(sam, features, clicks).logits
     left, top, right, bottom = pick.box
-    box = on_grid([*crop.place(left, top), *crop.place(right + 1, bottom + 1)], sam.grid)
+    box = on_grid([*place(left, top), *place(right + 1, bottom + 1)], sam.grid)
     return in_box(sam, features, box, clicks).logits
 
 

@@ -115,6 +115,7 @@ def _unknown(sam: Segmenter, features: Features, moving: Bools, things: list[Thi
         answers = [each for prompt in prompts for each in sam.outline(features, window, prompt)]
         fits = [each.quality * overlap((each.logits > 0) & ~near, region) for each in answers]
         if max(fits) >= LEAST_FIT:
-            logits = refined(sam, features, answers[int(np.argmax(fits))].logits).logits
+            rough = answers[int(np.argmax(fits))].logits
+            logits = refined(sam, features, rough, window_around(rough > 0)).logits
             found.append((logits, UNKNOWN, max(fits)))
     return found

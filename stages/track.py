@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c2f.stages.contract.clip import Clip
+from c2f.stages.contract.clip import Clip, Pictures
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.objects import CROWDED, IDS
 from c2f.stages.contract.products import CARRIED, STATE, Layout, Product
 from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
-from c2f.stages.imaging.arrays import overlap
 from c2f.stages.models.parameters import SamParams
 from c2f.stages.models.segmenter import Features, Segmenter
 from c2f.stages.tracking.crowd import FOLLOWED, Crowd
 from c2f.stages.tracking.follower import PATIENCE, Follower
 from c2f.stages.tracking.kinds import ALIVE, FAMILY, MOBILE
 from c2f.stages.tracking.outlines import Stored, no_outlines, share, slots_of
-from c2f.stages.tracking.search import AGREEMENT, CONTAINED, Search, Seed
+from c2f.stages.tracking.search import CONTAINED, Search, Seed
+from c2f.stages.tracking.sight import CloseUpParams, Sight, sights
 
 MEMORY_SPAN = 40
 """A lost person or animal can be brought back for this many keyframes."""
@@ -46,19 +46,22 @@ def track(
     frames: Bytes,
     flow: Flow,
     shots: Bools,
+    video: Pictures,
     sam: SamParams,
     carry: Floats | None,
     clip: Clip,
+    params: CloseUpParams,
 ) -> dict[str, NDArray[Any]]:
     """Find the known objects on each keyframe, and compare them with its seeds if it has any."""
     crowd = Crowd.unpack(Segmenter.load(sam), carry)
     found = no_outlines(FOLLOWED, count := len(clip.indices), crowd.sam.grid)
     certainty, crowded = np.zeros((count, IDS), np.float32), np.zeros(count, np.bool_)
+    sight_of = sights(crowd.sam, video, keyframes, clip, params.close_ups)
     for row, t in crowd.walk(frames, flow, shots, clip):
         if not keyframes[t]:
             continue
-        _advance(crowd, features[t])
-        search = Search(crowd, features[t])
+        search = Search(crowd, sight_of(t, features[t]))
+        _advance(crowd, search.sight)
         offered = [
             Seed(logits, int(kinds[t, slot]), scores[t, slot], moving[t, slot])
             for slot, _, logits in slots_of(seeds[t], numbers[t])
@@ -72,27 +75,17 @@ def track(
     return {**found, "scores": certainty, "crowded": crowded, STATE: crowd.pack()}
 
 
-def _advance(crowd: Crowd, features: Features) -> None:
-    """Find the objects on a keyframe, and drop those that are gone or only repeat another."""
-    kept: list[Follower] = []
-    for each in sorted(crowd.followers, key=lambda each: (not each.memories, not each.kind)):
-        if each.missed < PATIENCE:
-            each.advance(crowd.sam, features)
-        else:
-            each.missed += 1
-        is_alive = FAMILY[each.kind] in ALIVE
-        span = (MEMORY_SPAN if is_alive else PATIENCE) if each.memories else 1
-        is_gone = each.missed >= span
-        if not each.missed and any(_repeats(each, other) for other in kept):
-            # Of two living things, one may only be hiding the other.
-            is_gone, each.missed = not (each.memories and is_alive), 1
-        if not is_gone:
-            kept.append(each)
-    crowd.followers = kept
+def _advance(crowd: Crowd, sight: Sight) -> None:
+    """Find the objects on a keyframe, and drop those that are gone or are a part of another."""
+    sought = [each for each in crowd.followers if each.missed < PATIENCE]
+    for each in crowd.followers:
+        each.missed += each not in sought
+    crowd.advance(sight, sought)
+    bodies = [each.mask for each in crowd.followers if FAMILY[each.kind] in MOBILE]
 
+    def stays(each: Follower) -> bool:
+        span = MEMORY_SPAN if FAMILY[each.kind] in ALIVE else PATIENCE
+        is_part = not each.kind and any(share(each.mask, body) > CONTAINED for body in bodies)
+        return each.missed < (span if each.memories else 1) and not is_part
 
-def _repeats(follower: Follower, other: Follower) -> bool:
-    """Whether it has the other's mask, or is of no known kind and has only a part of that."""
-    is_part = not follower.kind and share(follower.mask, other.mask) > CONTAINED
-    is_part &= FAMILY[other.kind] in MOBILE
-    return is_part or overlap(follower.mask, other.mask) > AGREEMENT
+    crowd.followers = list(filter(stays, crowd.followers))

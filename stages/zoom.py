@@ -2,22 +2,20 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from c2f.stages.contract.clip import Clip, Pictures
 from c2f.stages.contract.needs import stage
-from c2f.stages.contract.parameters import Parameters
 from c2f.stages.contract.products import MAIN, Layout, Product
-from c2f.stages.contract.types import Bools, Bytes, Size
+from c2f.stages.contract.types import Bools, Bytes, Floats
 from c2f.stages.imaging.arrays import logistic, overlap, size_of, to_bytes
 from c2f.stages.models.parameters import SamParams
 from c2f.stages.models.segmenter import Segmenter
-from c2f.stages.tracking.crops import Crop, fewest
-from c2f.stages.tracking.outlines import Outlines, Stored, slots_of
+from c2f.stages.tracking.crops import WHOLE
+from c2f.stages.tracking.outlines import Outlines, Stored, placed
 from c2f.stages.tracking.prompts import refined
+from c2f.stages.tracking.sight import CloseUpParams, Sight, sights
 
 SAME_OBJECT = 0.5
 """A closer look counts only if its intersection over union with the tracker's mask exceeds this."""
@@ -33,67 +31,50 @@ DRAWN = Product(
 )
 
 
-class ZoomParams(Parameters):
-    crops: int = Field(
-        default=1,
-        ge=0,
-        le=16,
-        description="The most crops of one keyframe; each takes the model as long as a keyframe.",
-    )
-    largest: float = Field(
-        default=0.06,
-        ge=0,
-        le=1,
-        description="A crop may cover at most this share of the frame; "
-        "higher also looks closer at larger objects.",
-    )
-
-
 @stage(DRAWN)
 def zoom(
     outlines: Stored,
     ids: Bytes,
+    crops: Floats,
     frames: Bytes,
     video: Pictures,
     sam: SamParams,
     clip: Clip,
-    params: ZoomParams,
+    params: CloseUpParams,
     wanted: Bools | None = None,
     given: Bytes | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Only `wanted` objects get a closer look, and they lie on top of the others.
+    """Only `wanted` objects get a close-up, the largest first, and they lie on top of the others.
 
     given: objects' ids on the frames where their masks are known already.
     """
-    size, shape = size_of(frames[0]), frames[clip.own].shape[:3]
+    size, shape, model = size_of(frames[0]), frames[clip.own].shape[:3], Segmenter.load(sam)
     found, chances = np.zeros(shape, np.uint8), np.zeros(shape, np.uint8)
-    pictures = enumerate(video(clip.size))
+    sight_of = sights(model, video, ids.any(axis=1), clip, params.close_ups)
     for row, t in enumerate(clip.indices):
         known = np.zeros(shape[1:], np.uint8) if given is None else given[t]
-        rough = {id_: each for _, id_, each in slots_of(outlines[t], ids[t]) if id_ not in known}
-        drawn = {id_: np.asarray(cv2.resize(each, size), np.float32) for id_, each in rough.items()}
-        main = [id_ for id_ in rough if wanted is None or wanted[t, id_]]
-        seen = [id_ for id_ in main if (rough[id_] > 0).any()]
-        crops = (Crop.around(rough[id_] > 0, clip.size, id_) for id_ in seen)
-        if small := fewest(crops, params.largest, params.crops):
-            picture = next(picture for at, picture in pictures if at == row)
-            for crop in small:
-                drawn |= _closer(rough, crop, picture, size, Segmenter.load(sam))
+        rough = placed(outlines[t], ids[t], crops[t], size)
+        drawn = {id_: logits for _, id_, logits in rough if id_ not in known}
+        main = [id_ for id_ in drawn if wanted is None or wanted[t, id_]]
+        sight = sight_of(t, model.no_features(0))
+        for id_ in sorted(main, key=lambda id_: -np.count_nonzero(drawn[id_] > 0)):
+            drawn[id_] = _closer(drawn[id_], sight)
         for layer in [id_ for id_ in drawn if id_ not in main], main:
             _lay({id_: drawn[id_] for id_ in layer}, found[row], chances[row])
         found[row][known > 0], chances[row][known > 0] = known[known > 0], 255
     return {MAIN: found, "chances": chances}
 
 
-def _closer(rough: Outlines, crop: Crop, picture: Bytes, size: Size, sam: Segmenter) -> Outlines:
-    """Finer log-odds of a crop's objects, at `size`."""
-    features, finer = sam.encode(picture[crop.box]), {}
-    for id_ in crop.ids:
-        hint = crop.inward(rough[id_], sam.grid)
-        logits = refined(sam, features, hint).logits
-        if overlap(logits > 0, hint > 0) > SAME_OBJECT:
-            finer[id_] = crop.outward(logits + np.float32(TRACKERS_SHARE) * (hint - logits), size)
-    return finer
+def _closer(rough: Floats, sight: Sight) -> Floats:
+    """Finer log-odds of the same size, if the object is small and SAM agrees on it."""
+    if not (view := sight.close(WHOLE.around(rough > 0))):
+        return rough
+    hint = WHOLE.onto(view.crop, rough, (sight.sam.grid,) * 2)
+    logits = refined(sight.sam, view.features, hint, view.window).logits
+    if overlap(logits > 0, hint > 0) <= SAME_OBJECT:
+        return rough
+    blend = logits + np.float32(TRACKERS_SHARE) * (hint - logits)
+    return view.crop.onto(WHOLE, blend, size_of(rough))
 
 
 def _lay(layer: Outlines, ids: Bytes, chances: Bytes) -> None:

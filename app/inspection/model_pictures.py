@@ -6,11 +6,12 @@ import numpy as np
 from c2f.inspection import drawing
 from c2f.inspection.view import Painter, View
 from c2f.stages.contract.kinds import KINDS
-from c2f.stages.contract.types import Bytes
+from c2f.stages.contract.types import Bytes, Floats
 from c2f.stages.imaging.arrays import size_of
 from c2f.stages.labelling.maps import stretched
 from c2f.stages.models.segmenter import LEVELS
-from c2f.stages.tracking.outlines import slots_of
+from c2f.stages.tracking.crops import WHOLE
+from c2f.stages.tracking.outlines import placed
 from c2f.stages.tracking.totals import Totals
 
 NO_KEYFRAME = "not a keyframe"
@@ -43,10 +44,19 @@ def _detections(view: View) -> Bytes:
     return canvas
 
 
-def _outlines(view: View) -> Bytes:
+def _seeds(view: View) -> Bytes:
+    return _outlines(view, np.tile(np.array(WHOLE, np.float32), (len(view.values()), 1)))
+
+
+def _followed(view: View) -> Bytes:
+    return _outlines(view, view.values("crops"))
+
+
+def _outlines(view: View, crops: Floats) -> Bytes:
     """Smaller ones lie on top."""
-    canvas, outlines = view.backdrop(), slots_of(view.values(), view.values("ids"))
-    masks = {id_: cv2.resize(logits, size_of(canvas)) > 0 for _, id_, logits in outlines}
+    canvas = view.backdrop()
+    outlines = placed(view.values(), view.values("ids"), crops, size_of(canvas))
+    masks = {id_: logits > 0 for _, id_, logits in outlines}
     ids = np.zeros(canvas.shape[:2], np.uint8)
     for id_ in sorted(masks, key=lambda id_: -masks[id_].sum()):
         ids[masks[id_]] = id_
@@ -77,9 +87,9 @@ PAINTERS: dict[str, Painter] = {
     "keys": _keys,
     "features": _features,
     "detections": _detections,
-    "seeds": _outlines,
-    "tracked": _outlines,
-    "followed": _outlines,
+    "seeds": _seeds,
+    "tracked": _followed,
+    "followed": _followed,
     "evidence": _evidence,
     "subjects": _subjects,
     "drawn": _drawn,

@@ -1,95 +1,104 @@
-"""Crops of the full-size frame, for a closer look at small objects."""
+"""Rectangles of a frame, and masks that span them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Self
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from c2f.stages.contract.types import Bools, Box, Floats, Size
+from c2f.stages.contract.types import Bools, Bytes, Floats, Size
 from c2f.stages.imaging.arrays import around, size_of
+from c2f.stages.imaging.warping import resized
 from c2f.stages.models.segmenter import SURE
 
-MARGIN = 0.2
-"""A crop reaches this share of its object's longer side beyond the object."""
-MOST_OBLONG = 1.6
-"""Its longer side is at most this many times the shorter, if the frame allows."""
-LEAST_SIDE = 0.2
-"""Its sides are at least this share of the frame's shorter side."""
 
+class Crop(NamedTuple):
+    """Its sides, from 0 to 1 across the frame. It may stick out."""
 
-@dataclass(frozen=True)
-class Crop:
-    """A part of a frame of this displayed `size`, and the objects that it was made for."""
+    left: float = 0
+    top: float = 0
+    right: float = 1
+    bottom: float = 1
 
-    box: Box
-    size: Size
-    ids: tuple[int, ...] = ()
+    @property
+    def corner(self) -> Floats:
+        return np.array(self[:2], np.float32)
 
-    @classmethod
-    def around(cls, mask: Bools, size: Size, *ids: int) -> Self:
-        """mask: of any size, spanning the frame, and not empty."""
-        whole = np.array(size[::-1])
-        ends = np.array([(span.start, span.stop) for span in around(mask) or ()])
-        ends = ends * (whole / mask.shape)[:, None]
-        sides = np.ptp(ends, axis=1)
-        sides += 2 * MARGIN * sides.max()
-        least = max(sides.max() / MOST_OBLONG, LEAST_SIDE * min(size))
-        sides = np.minimum(np.ceil(np.maximum(sides, least)), whole).astype(int)
-        top, left = np.clip(ends.mean(axis=1) - sides / 2, 0, whole - sides).astype(int)
-        return cls(np.s_[top : top + sides[0], left : left + sides[1]], size, ids)
+    @property
+    def sides(self) -> Floats:
+        return np.array(self[2:], np.float32) - self.corner
 
     @property
     def share(self) -> float:
-        """How much of the frame it covers."""
-        rows, columns = (span.stop - span.start for span in self.box)
-        return float(rows * columns / (self.size[0] * self.size[1]))
+        """Its area as a share of the frame's."""
+        return float(self.sides.prod())
 
-    def joined(self, other: Crop) -> Crop:
-        pairs = zip(self.box, other.box, strict=True)
-        rows, columns = (slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in pairs)
-        return Crop((rows, columns), self.size, self.ids + other.ids)
+    def around(self, mask: Bools) -> Crop:
+        """The rectangle around a mask that spans this one, or all of this if the mask is empty."""
+        if not (box := around(mask)):
+            return self
+        ends = np.array([(span.start, span.stop) for span in box[::-1]]).T / size_of(mask)
+        return _between(*(self.corner + ends * self.sides))
 
-    def inward(self, logits: Floats, grid: int) -> Floats:
-        """Log-odds that span the frame, as a square grid that spans the crop."""
-        way = self._transform((grid, grid), size_of(logits))
-        return _warped(logits, way, (grid, grid), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    def moved(self, by: Floats) -> Crop:
+        return _between(self.corner + by, self.corner + by + self.sides)
 
-    def outward(self, logits: Floats, size: Size) -> Floats:
-        """Log-odds that span the crop, as a picture of `size` that spans the frame."""
-        way = self._transform(size_of(logits), size)
-        inside = cv2.warpAffine(np.ones_like(logits), way, size, flags=cv2.INTER_NEAREST)
-        return np.where(inside > 0, _warped(logits, way, size, cv2.INTER_LINEAR), np.float32(-SURE))
+    def widened(self, times: float | Floats) -> Crop:
+        more = self.sides * (np.float32(times) - 1) / 2
+        return _between(self.corner - more, self.corner + self.sides + more)
+
+    def square(self, size: Size, times: float, least: float) -> Crop:
+        """A square with this many times the longer side, in a frame of the displayed `size`.
+
+        least: its least area, as a share of the frame's.
+        """
+        pixels = self.sides * np.array(size, np.float32)
+        return self.widened(max(times * pixels.max(), (least * size[0] * size[1]) ** 0.5) / pixels)
+
+    def holds(self, other: Crop) -> bool:
+        return all(0 <= at <= 1 for at in (*self.place(*other[:2]), *self.place(*other[2:])))
+
+    def snapped(self, least: float) -> Crop:
+        """The nearest rectangle of its shape among a few, so that neighbours often get the same.
+
+        Its area is `least` times a power of two, and it lies on a grid of quarters of its sides.
+        """
+        sides = self.sides * (least * 2 ** round(np.log2(self.share / least)) / self.share) ** 0.5
+        middle = np.round((self.corner + self.sides / 2) / sides * 4) * sides / 4
+        return _between(middle - sides / 2, middle + sides / 2)
 
     def place(self, x: float, y: float) -> tuple[float, float]:
-        """A point in displayed pixels, from 0 to 1 across the crop."""
-        pairs = zip((x, y), self.box[::-1], strict=True)
-        across, down = ((at - span.start) / (span.stop - span.start) for at, span in pairs)
+        """A point from 0 to 1 across the frame, as one from 0 to 1 across this."""
+        across, down = ((np.array([x, y]) - self.corner) / self.sides).tolist()
         return across, down
 
-    def _transform(self, own: Size, whole: Size) -> Floats:
-        """From the points of a grid over the crop to those of a grid over the frame."""
-        ends = np.array([(span.start, span.stop) for span in self.box[::-1]]).T / self.size * whole
-        scale = (ends[1] - ends[0]) / own
-        return np.column_stack([np.diag(scale), ends[0] + scale / 2 - 0.5]).astype(np.float32)
+    def cut(self, picture: Bytes, side: int) -> Bytes:
+        """This part of the frame's picture as a square, black where it sticks out."""
+        shrink = min(side / float((self.sides * size_of(picture)).max()), 1)
+        if shrink < 0.75:  # Warping alone would skip pixels.
+            width, height = (max(round(length * shrink), 1) for length in size_of(picture))
+            picture = resized(picture, (width, height))
+        way = WHOLE._transform(size_of(picture), self, (side, side))
+        return np.asarray(cv2.warpAffine(picture, way, (side, side), flags=cv2.INTER_CUBIC), "u1")
+
+    def onto(self, other: Crop, logits: Floats, size: Size) -> Floats:
+        """Log-odds that span this rectangle, as a picture of `size` that spans another."""
+        if self == other:
+            return np.asarray(cv2.resize(logits, size), np.float32)
+        way = self._transform(size_of(logits), other, size)
+        inside = cv2.warpAffine(np.ones_like(logits), way, size, flags=cv2.INTER_NEAREST)
+        moved = cv2.warpAffine(logits, way, size, borderMode=cv2.BORDER_REPLICATE)
+        return np.where(inside > 0, moved, np.float32(-SURE))
+
+    def _transform(self, own: Size, other: Crop, size: Size) -> Floats:
+        """From the points of a grid over this rectangle to those of a grid over the other."""
+        scale = self.sides / other.sides * size / own
+        shift = (self.corner - other.corner) / other.sides * size + scale / 2 - 0.5
+        return np.column_stack([np.diag(scale), shift]).astype(np.float32)
 
 
-def fewest(crops: Iterable[Crop], largest: float, most: int) -> list[Crop]:
-    """Join crops while that keeps them within the `largest` share of the frame.
-
-    Returns at most `most` of those that are that small, the ones with the most objects first.
-    """
-    left = [crop for crop in crops if crop.share <= largest]
-    while len(left) > 1:
-        first, second = min(combinations(left, 2), key=lambda pair: Crop.joined(*pair).share)
-        if (both := first.joined(second)).share > largest:
-            break
-        left = [both, *(crop for crop in left if crop not in (first, second))]
-    return sorted(left, key=lambda crop: (-len(crop.ids), -crop.share))[:most]
+WHOLE = Crop()
 
 
-def _warped(logits: Floats, way: Floats, size: Size, how: int) -> Floats:
-    moved = cv2.warpAffine(logits, way, size, flags=how, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(moved, np.float32)
+def _between(corner: Floats, opposite: Floats) -> Crop:
+    """Rounded as it is stored, so that the end of a clip changes nothing."""
+    return Crop(*np.array([*corner, *opposite], np.float32).tolist())

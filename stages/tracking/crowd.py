@@ -1,6 +1,6 @@
 """All the objects that a scan is following, and what it hands on to its next clip."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Self
@@ -13,13 +13,21 @@ from c2f.stages.contract.objects import LAST_FOUND, MOST_OBJECTS
 from c2f.stages.contract.products import Layout
 from c2f.stages.contract.types import Bools, Bytes, Floats, Flow
 from c2f.stages.imaging import warping
-from c2f.stages.imaging.arrays import size_of
-from c2f.stages.models.segmenter import Features, Segmenter
+from c2f.stages.imaging.arrays import overlap, size_of
+from c2f.stages.models.segmenter import Segmenter
+from c2f.stages.tracking.crops import WHOLE
 from c2f.stages.tracking.follower import Follower, packed_length
-from c2f.stages.tracking.outlines import OUTLINES, store
+from c2f.stages.tracking.outlines import CROPS, OUTLINES, store
+from c2f.stages.tracking.sight import Sight
+
+SAME_PLACE = 0.5
+"""Two objects claim the same thing if their masks' intersection over union is above this."""
+PRESENCE = 0.05
+"""How much the log-odds of an object's presence count in such a dispute."""
 
 FOLLOWED = {
     **OUTLINES,
+    "crops": CROPS,
     "serials": Layout("slots", "int32", "Counts the objects, whereas their ids come round again."),
     "kinds": Layout("slots", "uint8", "The object's place in the list of kinds."),
     "quality": Layout("slots", "float32", "SAM's estimate of the mask's quality, from 0 to 1."),
@@ -64,20 +72,42 @@ class Crowd:
                 self.followers = []
             towards = warping.field(flow[t, back], grid) * scale
             for follower in self.followers:
-                follower.logits = warping.fetched(follower.logits, towards)
+                follower.drift(towards)
             yield t - clip.own.start, t
+
+    def advance(self, sight: Sight, followers: Sequence[Follower]) -> None:
+        """Find these objects on a keyframe. Of two that claim the same thing, one is hidden."""
+        size = (2 * self.sam.grid,) * 2
+        seen = {each: sighting for each in followers if (sighting := each.look(sight))}
+        masks = {each: sighting.mask(size) for each, sighting in seen.items()}
+
+        def claim(each: Follower) -> tuple[bool, bool, float]:
+            answer, expected = seen[each].answer, each.crop.onto(WHOLE, each.logits, size) > 0
+            continuity = overlap(masks[each], expected) * (not each.missed)
+            strength = answer.quality + continuity + PRESENCE * answer.presence
+            return bool(each.memories), bool(each.kind), strength
+
+        winners: list[Follower] = []
+        for each in sorted(seen, key=claim, reverse=True):
+            rivals = (masks[other] for other in winners if masks[other].any())
+            if all(overlap(masks[each], mask) <= SAME_PLACE for mask in rivals):
+                winners.append(each)
+        for each in followers:
+            each.settle(sight, seen[each] if each in winners else None)
 
     def admit(self, logits: Floats) -> Follower:
         """A new object, with the next id that is free."""
         taken = {each.id for each in self.followers}
         self.serial = next(n for n in count(self.serial) if n % LAST_FOUND + 1 not in taken) + 1
-        self.followers.append(Follower((self.serial - 1) % LAST_FOUND + 1, logits, self.serial))
+        self.followers.append(
+            Follower((self.serial - 1) % LAST_FOUND + 1, logits, serial=self.serial)
+        )
         return self.followers[-1]
 
-    def start(self, follower: Follower, features: Features) -> None:
+    def start(self, follower: Follower, sight: Sight) -> None:
         """Follow one more object from its outline, if there is room for it."""
         if len(self.followers) < MOST_OBJECTS:
-            follower.seed(self.sam, features, follower.logits)
+            follower.seed(sight)
             self.followers.append(follower)
 
     def store(
@@ -88,4 +118,4 @@ class Crowd:
             if not each.missed:
                 facts = {"serials": each.serial, "kinds": each.kind, "quality": each.quality}
                 facts |= {"followed": bool(each.memories), "seeded": each.id in seeded}
-                store(arrays, row, each.id, each.logits, **facts)
+                store(arrays, row, each.id, each.logits, crops=each.crop, **facts)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from c2f.stages.contract.objects import MOST_OBJECTS
 from c2f.stages.contract.products import MAIN, Layout
-from c2f.stages.contract.types import Bools, Box, Bytes, Floats
+from c2f.stages.contract.types import Bools, Box, Bytes, Floats, Size
 from c2f.stages.imaging.arrays import around
 from c2f.stages.imaging.warping import resized
 from c2f.stages.models.segmenter import FINER, SURE
+from c2f.stages.tracking.crops import WHOLE, Crop
 
 STEPS = 127 / SURE
 """Log-odds are stored as whole numbers, of which this many make 1."""
@@ -27,6 +28,10 @@ OUTLINES = {
     ),
     "ids": Layout("slots", "uint8", "The id of the slot's object, or 0 if the slot is empty."),
 }
+CROPS = Layout(
+    "slots 4", "float32", "The left, top, right and bottom that the grid spans, from 0 to 1."
+)
+"""With an array "crops" of this layout, a slot's grid may span a close-up, and not the frame."""
 
 type Stored = NDArray[np.int8]
 type Outlines = dict[int, Floats]
@@ -35,9 +40,11 @@ type Outlines = dict[int, Floats]
 
 def no_outlines(layouts: Mapping[str, Layout], frames: int, grid: int) -> dict[str, NDArray[Any]]:
     """Empty arrays for OUTLINES, and for the further facts about each slot among `layouts`."""
-    slots = frames, MOST_OBJECTS
-    facts = {name: np.zeros(slots, layout.dtype) for name, layout in layouts.items()}
-    return facts | {MAIN: np.zeros((*slots, grid, grid), np.int8)}
+    lengths = {"slots": MOST_OBJECTS, "grid": grid, None: 4}
+    return {
+        name: np.zeros((frames, *(lengths[axis] for axis in layout.axis_names)), layout.dtype)
+        for name, layout in layouts.items()
+    }
 
 
 def store(
@@ -56,6 +63,14 @@ def slots_of(stored: Stored, ids: Bytes) -> Iterator[tuple[int, int, Floats]]:
         yield slot, int(ids[slot]), stored[slot] / np.float32(STEPS)
 
 
+def placed(
+    stored: Stored, ids: Bytes, crops: Floats, size: Size
+) -> Iterator[tuple[int, int, Floats]]:
+    """Like `slots_of`, with log-odds of `size` that span the frame, whatever their crops."""
+    for slot, id_, logits in slots_of(stored, ids):
+        yield slot, id_, Crop(*crops[slot].tolist()).onto(WHOLE, logits, size)
+
+
 def as_outline(mask: Bytes, grid: int) -> Floats:
     """A mask of any size, with 255 on the object, as log-odds on the grid."""
     return np.asarray((resized(mask, (grid, grid)) / 127.5 - 1) * SURE, np.float32)
@@ -63,17 +78,15 @@ def as_outline(mask: Bytes, grid: int) -> Floats:
 
 def window_around(mask: Bools) -> Box:
     """The cells around a mask on the grid, or all of them if it is empty."""
-    cells = len(mask) // FINER
-    box = around(mask) or np.s_[0 : len(mask), 0 : len(mask)]
-    spans = []
-    for span in box:
-        start, stop = int(span.start), int(span.stop)
-        margin = max(LEAST_MARGIN, round(MARGIN * (stop - start) / FINER))
-        first, last = start // FINER, -(-stop // FINER)
-        spans.append(slice(max(first - margin, 0), min(last + margin, cells)))
-    return spans[0], spans[1]
+    rows, columns = around(mask) or (slice(0, len(mask)),) * 2
+    return _cells(rows.start, rows.stop, len(mask)), _cells(columns.start, columns.stop, len(mask))
+
+
+def _cells(start: int, stop: int, grid: int) -> slice:
+    margin = max(LEAST_MARGIN, round(MARGIN * (stop - start) / FINER))
+    return slice(max(start // FINER - margin, 0), min(-(-stop // FINER) + margin, grid // FINER))
 
 
 def share(mask: Bools, within: Bools) -> float:
     """How much of the mask lies within the other one. An empty mask gives 0."""
-    return float(np.count_nonzero(mask & within) / max(np.count_nonzero(mask), 1))
+    return int(np.count_nonzero(mask & within)) / max(int(np.count_nonzero(mask)), 1)

@@ -56,11 +56,11 @@ def clicked(sam: Segmenter, features: Features, clicks: Prompt) -> Answer:
     return answer
 
 
-def refined(sam: Segmenter, features: Features, logits: Floats) -> Answer:
+def refined(sam: Segmenter, features: Features, logits: Floats, window: Box) -> Answer:
     """SAM's reading of a rough outline."""
     mask = logits > 0
     prompt = [*corners(around(mask), sam.grid), *clicks_on(mask, 1)]
-    return sam.outline(features, window_around(mask), prompt, logits)[0]
+    return sam.outline(features, window, prompt, logits)[0]
 
 
 def corners(box: Box | None, grid: int) -> Prompt:

@@ -7,12 +7,13 @@ import numpy as np
 from c2f.stages.contract.kinds import UNKNOWN
 from c2f.stages.contract.objects import MOST_OBJECTS
 from c2f.stages.contract.types import Bools, Floats
-from c2f.stages.imaging.arrays import overlap
-from c2f.stages.models.segmenter import Features
+from c2f.stages.imaging.arrays import overlap, size_of
+from c2f.stages.tracking.crops import WHOLE
 from c2f.stages.tracking.crowd import Crowd
 from c2f.stages.tracking.follower import PATIENCE, Follower
 from c2f.stages.tracking.kinds import FAMILY, MOBILE
 from c2f.stages.tracking.outlines import share
+from c2f.stages.tracking.sight import Sight
 
 MOST_RECALLED = 3
 """How many of the objects that were lost last are compared with a new seed."""
@@ -55,7 +56,7 @@ class Search:
     """The comparison of one frame's seeds with the objects that are known."""
 
     crowd: Crowd
-    features: Features
+    sight: Sight
     matches: dict[int, Seed] = field(default_factory=dict)
     """By the id of the object that the seed is of."""
     seeded: set[int] = field(default_factory=set)
@@ -91,7 +92,8 @@ class Search:
         if not (follower.memories or (seed.matters and is_real)):
             follower.logits = seed.logits
         elif not follower.memories or follower.missed or self._is_better(seed, follower):
-            follower.seed(self.crowd.sam, self.features, seed.logits)
+            follower.logits, follower.crop = seed.logits, WHOLE
+            follower.seed(self.sight)
             self.seeded.add(follower.id)
         follower.kind = seed.kind or follower.kind
 
@@ -119,8 +121,8 @@ class Search:
         lost = [each for each in self.crowd.followers if each.missed >= PATIENCE]
         alike = [each for each in lost if FAMILY[each.kind] == FAMILY[seed.kind]]
         for follower in sorted(alike, key=lambda each: each.missed)[: MOST_RECALLED * seed.matters]:
-            answer = follower.look(self.crowd.sam, self.features)
-            if answer and overlap(answer.logits > 0, seed.mask) > MATCH:
+            sighting = follower.look(self.sight)
+            if sighting and overlap(sighting.mask(size_of(seed.mask)), seed.mask) > MATCH:
                 return follower
         return None
 

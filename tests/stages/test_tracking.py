@@ -1,5 +1,8 @@
 """The parts of the best workflow that need no model."""
 
+from types import SimpleNamespace
+
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,12 +15,14 @@ from c2f.stages.imaging.arrays import overlap
 from c2f.stages.kernels.keyframe_votes import UNLIKE, spiral, votes
 from c2f.stages.keyframes import KeyframesParams, keyframes
 from c2f.stages.models.memory import Memory
+from c2f.stages.models.segmenter import Answer
 from c2f.stages.spread import SpreadParams, spread
 from c2f.stages.subjects import SubjectsParams, subjects
-from c2f.stages.tracking.crops import Crop, fewest
-from c2f.stages.tracking.crowd import FOLLOWED
-from c2f.stages.tracking.follower import Follower, packed_length
+from c2f.stages.tracking.crops import WHOLE, Crop
+from c2f.stages.tracking.crowd import FOLLOWED, Crowd
+from c2f.stages.tracking.follower import Follower, Sighting, packed_length
 from c2f.stages.tracking.outlines import no_outlines, store
+from c2f.stages.tracking.sight import Sight
 from c2f.stages.tracking.signs import Signs
 
 GRID = 40
@@ -49,11 +54,11 @@ def judged(things, moving, count=20, cut_at=None):
     for serial, (id_, kind, mask, frames) in enumerate(things, start=1):
         for t in frames:
             facts = {"serials": serial, "kinds": KINDS.index(kind), "quality": 0.9}
-            store(arrays, t, id_, np.where(mask, 8.0, -8.0), **facts)
+            store(arrays, t, id_, np.where(mask, 8.0, -8.0), crops=WHOLE, **facts)
             scores[t, id_] = 0.9
     cut = np.stack([moving(t) * np.uint8(255) for t in range(count)])
     always, shots = np.ones(count, bool), np.arange(count) == cut_at
-    slots = (arrays[name] for name in ("data", "ids", "serials", "kinds", "quality"))
+    slots = (arrays[name] for name in ("data", "ids", "crops", "serials", "kinds", "quality"))
     still = np.zeros((count, 2, GRID, GRID, 2), np.int16), np.zeros((count, 2, 6, 2), np.float32)
     signs = cut, cut, *still
     totals = evidence(*slots, scores, always, always, *signs, shots, None, clip_of(count))["data"]
@@ -101,7 +106,10 @@ def test_a_follower_survives_the_end_of_a_clip():
         return rng.normal(size=shape).astype(np.float32)
 
     memories = [Memory(np.s_[1 : 3 + n, 2:5], noise(2 + n, 3, 64), noise(256)) for n in range(2)]
-    before, row = Follower(7, noise(24, 24), 134, 3, 2, 5, 1, memories), np.zeros(packed_length(6))
+    before, row = (
+        Follower(7, noise(24, 24), Crop(-0.25, 0, 0.5, 0.75), 134, 3, 2, 5, 1, memories),
+        np.zeros(packed_length(6)),
+    )
     before.pack(row)
     after = Follower.unpack(row, 6)
     np.testing.assert_equal(
@@ -113,17 +121,36 @@ def test_a_follower_survives_the_end_of_a_clip():
 @given(st.integers(0, 32), st.integers(0, 32), st.integers(4, 8), st.integers(100, 2000))
 def test_a_crop_holds_its_object_and_gives_it_back(x, y, side, width):
     mask = square(x, y, side)
-    crop = Crop.around(mask, (width, 360), 1)
-    assert np.zeros((360, width))[crop.box].size == round(crop.share * 360 * width)
-    logits = np.where(mask, np.float32(8), np.float32(-8))
-    assert overlap(crop.outward(crop.inward(logits, 112), (GRID, GRID)) > 0, mask) > 0.95
+    crop = WHOLE.around(mask).square((width, 360), 1.5, 0.01)
+    assert crop.holds(WHOLE.around(mask))
+    assert crop.sides[0] * width == pytest.approx(crop.sides[1] * 360, rel=1e-4)
+    close = WHOLE.onto(crop, np.where(mask, np.float32(8), np.float32(-8)), (448, 448))
+    assert overlap(crop.onto(WHOLE, close, (GRID, GRID)) > 0, mask) > 0.95
+    picture = cv2.resize(mask * np.uint8(255), (width, 360), interpolation=cv2.INTER_NEAREST_EXACT)
+    assert overlap(crop.cut(picture, 448) > 127, close > 0) > 0.8
 
 
-def test_near_objects_share_a_crop_and_a_large_one_gets_none():
-    places = (2, 2, 3), (4, 4, 3), (33, 33, 3), (10, 10, 20)
-    crops = [Crop.around(square(*each), (400, 400), id_) for id_, each in enumerate(places, 1)]
-    assert [crop.ids for crop in fewest(crops, 0.1, 5)] == [(1, 2), (3,)]
-    assert [crop.ids for crop in fewest(crops, 0.1, 1)] == [(1, 2)]
+def sight_of_nothing(close_ups):
+    sam = SimpleNamespace(grid=GRID, side=64, encode=lambda picture: picture)
+    return Sight(sam, None, (400, 400), lambda: np.zeros((400, 400, 3), np.uint8), close_ups)
+
+
+def test_near_objects_share_a_close_up_and_a_large_one_gets_none():
+    places = (4, 4, 3), (5, 5, 3), (33, 33, 3), (10, 10, 20)
+    for most, count in (5, 3), (1, 2):
+        sight = sight_of_nothing(most)
+        views = [sight.close(WHOLE.around(square(*each))) for each in places]
+        assert [view is not None for view in views] == [True] * count + [False] * (4 - count)
+        assert views[0].crop == views[1].crop != (views[2] and views[2].crop)
+
+
+def test_of_two_objects_that_claim_one_thing_the_one_that_was_there_keeps_it(monkeypatch):
+    here, there = (np.where(square(x, 5, 8), np.float32(8), np.float32(-8)) for x in (5, 25))
+    sight, owner, stranger = sight_of_nothing(0), Follower(1, here), Follower(2, there)
+    answers = {owner: Answer(here, 0.7, 3, None), stranger: Answer(here, 0.9, 3, None)}
+    monkeypatch.setattr(Follower, "look", lambda each, _: Sighting(sight.near(), answers[each]))
+    Crowd(sight.sam).advance(sight, [stranger, owner])
+    assert (owner.missed, stranger.missed) == (0, 1)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (7, 9)])
