@@ -15,7 +15,7 @@ from c2f.stages.contract.types import Bools, Floats
 from c2f.stages.tracking.kinds import ALIVE, FAMILY, Family
 from c2f.stages.tracking.totals import Totals
 
-DETECTED, GLIMPSED = 0.55, 0.15
+DETECTED, GLIMPSED = 0.55, 0.22
 """Mean scores over an object's searches: of one that is surely there, and of one that may be."""
 LASTING = 6
 """An object must be seen on this many keyframes, or on a quarter of its shot's, unless it leads."""
@@ -25,7 +25,7 @@ LEADING = 0.45
 """An object leads if this share of all motion lies on it."""
 STIRRING = 0.22
 """A large living thing that was only glimpsed must have this mean chance of moving."""
-RECURRING = 0.3
+RECURRING = 0.35
 """The least mean score of a thing of no known kind."""
 CARRIED_ON = 5
 """What was carried on this many keyframes stays a subject after it is put down."""

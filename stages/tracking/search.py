@@ -22,9 +22,9 @@ UNCONFIRMED = 2
 One that the tracker follows may go this many for each seed that it has had."""
 CONVINCING = 0.85
 """The tracker starts from a seed with this score, or else from the second seed on an object."""
-MATCH, AGREEMENT = 0.3, 0.75
+MATCH, PARTIAL, AGREEMENT = 0.3, 0.6, 0.75
 """A seed is of the object whose mask it overlaps most, if that intersection over union is above
-the first value. Above the second, the two agree."""
+the first value. Up to the second, the tracker may have only a part. Above the third, they agree."""
 MOVING, LARGE = 0.2, 0.02
 """A thing is worth the tracker if this share of it moves, or if it is alive or a vehicle and
 covers this share of the frame. Any other is a bystander."""
@@ -99,7 +99,7 @@ class Search:
 
     def _is_better(self, seed: Seed, follower: Follower) -> bool:
         """Whether the tracker has only a part of the thing, and the rest is no other object's."""
-        if overlap(seed.mask, follower.mask) > AGREEMENT or (follower.kind and not seed.kind):
+        if overlap(seed.mask, follower.mask) > PARTIAL or (follower.kind and not seed.kind):
             return False
         is_taken = share(seed.mask & ~follower.mask, self._taken()) > 1 / 2
         return share(follower.mask, seed.mask) > CONTAINED and not is_taken

@@ -12,7 +12,7 @@ from c2f.stages.imaging.warping import camera_field, field, length, resized
 from c2f.stages.labelling.maps import SQUARE
 from c2f.stages.tracking.outlines import as_outline, share
 
-MOVES = 0.4
+MOVES = 0.5
 """An object moves on a keyframe if the motion's mask covers this share of it."""
 APART, LEAST_SPEED, PARALLAX = 4, 0.5, 0.5
 """It also moves if its own speed is above the first of these times that of its surroundings, plus
