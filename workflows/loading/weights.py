@@ -13,6 +13,8 @@ from c2f.workflows.errors import WorkflowError
 from c2f.workflows.stage import Stage
 
 LIBRARIES = "torch", "transformers", "huggingface_hub", "timm"
+LONGEST_WAIT = 24 * 3600
+"""In seconds. Users of mirrors set the hub's timeout to years, which crashes a new connection."""
 
 
 def with_weights(stage: Stage) -> Stage:
@@ -42,8 +44,9 @@ def with_weights(stage: Stage) -> Stage:
 
 def _fetched(given: str) -> Path:
     """A copy on this machine is used without asking the hub, so a result never changes unasked."""
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import constants, errors, snapshot_download
 
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     name, _, revision = given.partition("@")
 
     def fetch(offline: bool) -> Path:
