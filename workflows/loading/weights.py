@@ -5,6 +5,7 @@ import shutil
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -44,20 +45,21 @@ def with_weights(stage: Stage) -> Stage:
 
 def _fetched(given: str) -> Path:
     """A copy on this machine is used without asking the hub, so a result never changes unasked."""
-    from huggingface_hub import constants, errors, snapshot_download
+    from huggingface_hub import constants, errors, hf_hub_download
 
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     name, _, revision = given.partition("@")
 
     def fetch(offline: bool) -> Path:
-        wanted = {"revision": revision or None, "allow_patterns": [*FILES]}
-        return Path(snapshot_download(name, **wanted, local_files_only=offline))
+        download = partial(
+            hf_hub_download, name, revision=revision or None, local_files_only=offline
+        )
+        paths = [download(file) for file in FILES]
+        return Path(paths[0]).parent
 
     try:
         with suppress(errors.LocalEntryNotFoundError):
-            folder = fetch(offline=True)
-            if all((folder / file).is_file() for file in FILES):
-                return folder
+            return fetch(offline=True)
         return fetch(offline=False)
     except (errors.HTTPError, errors.LocalEntryNotFoundError, errors.HFValidationError) as error:
         raise WorkflowError(
