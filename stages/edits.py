@@ -1,6 +1,6 @@
 """Carry the parts that corrections mark through the shot, forward or backward."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,20 +52,42 @@ def edits(
 
     Returns (T, h, w) edits: positive to keep, negative to drop, and 0 to leave a pixel alone.
     """
-    size, back = size_of(frames[0]), PREVIOUS if clip.step > 0 else NEXT
+    size = size_of(frames[0])
     patches = Patches.none(size) if carry is None else Patches.unpack(carry[0], size)
     ids, found = subjects(cut, chosen, objects, kept), np.zeros(objects.shape, np.float32)
-    corrected = {each.frame for each in corrections}
+    marked = marks, owners, reach
+    walk = followed(patches, frames, flow, shots, supervoxels, ids, marked, corrections, clip)
+    for t, _, _ in walk:
+        if patches:
+            found[t] = patches.edits(ids[t])
+    return {"data": found, "state": patches.pack()}
+
+
+def followed(
+    patches: Patches,
+    frames: Bytes,
+    flow: Flow,
+    shots: Bools,
+    supervoxels: Labels,
+    ids: Bytes,
+    marked: tuple[NDArray[np.int8] | None, Bytes | None, NDArray[np.int32] | None],
+    corrections: Sequence[Correction],
+    clip: Clip,
+) -> Iterator[tuple[int, Scene, Flow]]:
+    """Move the patches through the clip, start new ones where they are marked, and end all at cuts.
+
+    Yields each frame's position in the inputs, its scene, and its flow towards the frame before.
+    """
+    size, back = size_of(frames[0]), PREVIOUS if clip.step > 0 else NEXT
+    corrected, (marks, owners, reach) = {each.frame for each in corrections}, marked
     for t in clip.indices[:: clip.step]:
         scene = Scene(frames[t], supervoxels[t], ids[t])
         if shots[t] and clip.step > 0:
-            patches = Patches.none(size)
+            patches.clear()
         if patches:
             patches.advance(scene, field(flow[t, back], size))
         if clip.frames[t] in corrected and not (marks is None or owners is None or reach is None):
             patches.add(scene, marks[t], owners[t], reach[t])
-        if patches:
-            found[t] = patches.edits(ids[t])
+        yield t, scene, flow[t, back]
         if shots[t] and clip.step < 0:
-            patches = Patches.none(size)
-    return {"data": found, "state": patches.pack()}
+            patches.clear()

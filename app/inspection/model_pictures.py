@@ -75,6 +75,10 @@ def _subjects(view: View) -> Bytes:
     return drawing.stamped(view.backdrop(), ", ".join(names) or "no subject")
 
 
+def _pick_count(view: View) -> Bytes:
+    return drawing.stamped(view.backdrop(), f"{view.values().sum()} picked so far")
+
+
 def _drawn(view: View) -> Bytes:
     return drawing.labelled(view.backdrop(), view.values() * (view.values("chances") > 127))
 
@@ -95,4 +99,5 @@ PAINTERS: dict[str, Painter] = {
     "drawn": _drawn,
     "spread": _ids,
     "picks": _ids,
+    "pick_count": _pick_count,
 }

@@ -24,11 +24,12 @@ from c2f.runs.computing import OnProgress, compute, leased, worker_count
 from c2f.runs.job import AnyPath, Job
 from c2f.runs.last import last_job
 from c2f.runs.runner import Runner
-from c2f.stages.contract.objects import LAST_ID, Pick, needs_finding
+from c2f.stages.contract.objects import LAST_ID, MOST_OBJECTS, Pick, needs_finding
 from c2f.stages.contract.strokes import run_lengths
 from c2f.stages.contract.types import Bools, Bytes, Size
 from c2f.stages.labelling.maps import areas, stretched
 from c2f.stages.labelling.places import replaced
+from c2f.stages.pick_count import PICK_COUNT
 from c2f.workflows.workflow import Workflow
 
 log = logging.getLogger(__name__)
@@ -96,7 +97,9 @@ def pick_step(
     last = job.folder.record()
     is_first = last is None or last.workflow != job.workflow.base
     step = Step(choices=dropping_all(job.decisions, unseen=is_first) if only else ())
-    return _placed(job, step, picks, has_ids, name, runner)
+    step = _placed(job, step, picks, has_ids, name, runner)
+    _check_count(with_step(job, step), runner)
+    return step
 
 
 def undo_pick(
@@ -186,6 +189,14 @@ def _placed(
     replaces = tuple(dict.fromkeys(each.pick for each in gone if each.pick))
     additions = {"replaces": replaces, "picks": tuple(placed), "names": tuple(names)}
     return step.without(replaces).model_copy(update=additions)
+
+
+def _check_count(job: Job, runner: Runner) -> None:
+    """Refuse more picks in a shot than the workflow follows, before any is saved."""
+    for name, stage in job.workflow.stages.items():
+        if stage.product is PICK_COUNT and len(job.decisions.picks) > MOST_OBJECTS:
+            with leased([job]):
+                runner.fill([job], name)
 
 
 def _objects_so_far(

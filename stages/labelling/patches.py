@@ -26,7 +26,7 @@ from c2f.stages.cuts.selection import (
     colour_odds,
     pooled,
 )
-from c2f.stages.imaging.arrays import around, distance_to, touching
+from c2f.stages.imaging.arrays import around, distance_to, size_of, touching
 from c2f.stages.imaging.warping import agreement, carried, fetched
 from c2f.stages.labelling.depths import redrawn
 from c2f.stages.labelling.maps import areas, filled
@@ -60,6 +60,7 @@ PIXELS_A_PATCH = 16
 PATCH = np.dtype(
     [
         *((name, "i4") for name in ("sign", "owner", "ground", "reach", "age", "area")),
+        ("start", "i4"),  # Its number among those begun on its frame. With its age, this names it.
         ("gap", "f4"),  # Its distance from its owner, and like the area, on its first frame.
         ("trust", "f4"),  # How well colour told it from its surroundings there, from 0 to 1.
         ("colours", "f4", (2, COMPONENTS, TERMS)),
@@ -109,6 +110,21 @@ class Patches:
     def __bool__(self) -> bool:
         return len(self.table) > 1
 
+    def clear(self) -> None:
+        vars(self).update(vars(self.none(size_of(self.depth))))
+
+    def region(self, patch: Any) -> Bools:
+        """Where a patch lies now. It is empty if the patch is lost."""
+        is_it = (self.table["age"] == patch["age"]) & (self.table["start"] == patch["start"])
+        return np.asarray(is_it[self.numbers] & (self.depth > 0))
+
+    def place(self, patch: Any, scene: Scene, region: Bools) -> None:
+        """Move a patch onto a region of the present frame, even if it was lost."""
+        others = self.numbers * ((self.depth > 0) & ~self.region(patch))
+        numbers = np.where(region, len(self.table), others)
+        self.table, self.picture = np.append(self.table, patch), scene.picture
+        self._settle(numbers)
+
     def pack(self) -> Bytes:
         table = np.zeros(self._room, PATCH)
         table[: len(self.table)] = self.table
@@ -129,6 +145,7 @@ class Patches:
         """Start a patch on each connected part that is marked, on top of the present ones."""
         parts, boxes = _parts(np.sign(signs) * (reach.astype(np.int64) * IDS + owners))
         new = np.zeros(len(boxes), PATCH)
+        new["start"] = np.arange(len(new)) + 1
         for number, (patch, box) in enumerate(zip(new, boxes, strict=True), 1):
             region, ids = parts[box] == number, scene.ids[box]
             at = np.unravel_index(region.argmax(), region.shape)

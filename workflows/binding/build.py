@@ -10,9 +10,11 @@ from c2f.pipeline.graph import Graph, Node
 from c2f.pipeline.identity.digests import Content, digest
 from c2f.stages.contract.objects import Choice, Pick
 from c2f.stages.contract.strokes import Correction
+from c2f.stages.pick_count import PICK_COUNT
 from c2f.workflows.binding.calls import Call
 from c2f.workflows.binding.footage import Footage
 from c2f.workflows.binding.inputs import inputs_of
+from c2f.workflows.binding.limits import WithinLimit
 from c2f.workflows.binding.recipe import Recipe, with_calling_code
 from c2f.workflows.binding.skipping import clips_to_compute
 from c2f.workflows.errors import WorkflowError
@@ -71,9 +73,10 @@ def build_graph(
             forced=salts.get(stage.name),
             video=[footage.digest, video.rate],
         )
+        call = Call(stage, recipe["code"], inputs, footage, files, own, constants)
         return Node(
             name=stage.name,
-            compute=Call(stage, recipe["code"], inputs, footage, files, own, constants),
+            compute=WithinLimit(call) if stage.product is PICK_COUNT else call,
             arrays={name: layout.per for name, layout in layouts.items()},
             axes={name: layout.axis_names for name, layout in layouts.items()},
             recipe=recipe,

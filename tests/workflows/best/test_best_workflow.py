@@ -165,3 +165,31 @@ def test_without_the_extra_it_gives_the_install_command(cli, video, monkeypatch)
     reply = cli("graph run --workflow best --video", video, status=2)
     assert 'pip install ".[sam]"' in reply.err
     assert not Path("disc.c2f").exists()
+
+
+def test_an_object_dropped_in_the_default_workflow_stays_out(copied):
+    c2f.run(copied)
+    c2f.choose(copied, drop="17:{}:{}".format(*middle(SCENE.frame(17).subjects[0])))
+    result = c2f.run(copied, "best", QUICK)
+    for t in range(SCENE.frames):
+        cat, cup, _ = SCENE.frame(t).subjects
+        assert not result.mask(t)[cat].any(), t
+        assert overlap(result.mask(t) > 0, cup) > 0.85, t
+
+
+def test_a_17th_pick_in_a_shot_is_refused(cli, copied):
+    ids = np.zeros(SCENE.size[::-1], np.uint8)
+    ids[4:12, :170] = np.arange(170) // 10 + 11
+    refusal = "at most 16 picked objects in a shot"
+    with pytest.raises(ValueError, match=refusal):
+        c2f.pick(copied, 3, mask=ids)
+    assert not c2f.Job.open(copied).steps
+
+    c2f.run(copied)
+    c2f.pick(copied, 3, mask=ids * (ids < 27))
+    c2f.pick(copied, 33, mask=np.roll(ids == 27, 120, axis=0))
+    quick = (f"--set {key}={value}" for key, value in QUICK.items())
+    reply = cli("graph run --workflow best --video", copied, *quick, status=2)
+    assert refusal in reply.err
+    assert "frame 33" in reply.err
+    assert len(c2f.load(copied).record.picks) == 17
