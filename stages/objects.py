@@ -11,8 +11,8 @@ from c2f.stages.contract.needs import stage
 from c2f.stages.contract.objects import IDS, LAST_FOUND, LAST_ID, OBJECTS, Pick
 from c2f.stages.contract.products import MAIN, Layout, Product
 from c2f.stages.contract.types import Bools, Bytes
+from c2f.stages.contract.verdicts import DROPPED, FOUND_ROW, KEPT, PICKED_ROW, REPLACED, UNDECIDED
 from c2f.stages.labelling.maps import areas, translated
-from c2f.stages.verdicts import DROPPED, FOUND_ROW, KEPT, PICKED_ROW, REPLACED, UNDECIDED
 
 CHOSEN = Product(
     "chosen",

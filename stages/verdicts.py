@@ -11,11 +11,10 @@ from c2f.stages.contract.needs import stage
 from c2f.stages.contract.objects import IDS, Choice, Pick
 from c2f.stages.contract.products import MAIN, STATE, Layout, Product
 from c2f.stages.contract.types import Bools, Bytes
+from c2f.stages.contract.verdicts import DROPPED, FOUND_ROW, KEPT, PICKED_ROW, REPLACED, UNDECIDED
 from c2f.stages.labelling.maps import areas
 from c2f.stages.labelling.places import CHANCES, HITS, Ballot, replaced
 
-FOUND_ROW, PICKED_ROW = range(2)
-UNDECIDED, KEPT, DROPPED, REPLACED = range(4)
 _MEANING = (
     "for each id of a found object, then of a picked one: 1 if it is kept, 2 if it is dropped, "
     "3 if a pick replaces it, or else 0."

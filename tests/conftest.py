@@ -3,12 +3,14 @@
 import json
 import shutil
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import pytest
 from footage import write_video
 
 import c2f
 from c2f.cli.main import execute
+from c2f.workflows.loading.weights import with_weights
 
 
 @dataclass
@@ -75,3 +77,11 @@ def finished(first_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     c2f.run("disc.mp4")
     return tmp_path / "disc.mp4"
+
+
+@pytest.fixture(scope="session")
+def sam_params():
+    """The parameters of the real model. Asking for them skips a test without the sam extra."""
+    if not find_spec("transformers"):
+        pytest.skip("needs the sam extra")
+    return with_weights(c2f.Workflow.load("best").stage("embed")).params

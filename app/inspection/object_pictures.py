@@ -5,7 +5,7 @@ import numpy as np
 from c2f.inspection import drawing
 from c2f.inspection.view import Painter, View
 from c2f.stages.contract.types import Bytes
-from c2f.stages.verdicts import DROPPED, KEPT, REPLACED
+from c2f.stages.contract.verdicts import DROPPED, KEPT, REPLACED
 
 VERDICTS = {KEPT: "keep", DROPPED: "drop", REPLACED: "replace"}
 

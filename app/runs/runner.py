@@ -110,6 +110,7 @@ class Runner:
         except CorrectionsChanged as changed:
             return self._again(changed.job, report, until)
         except (*BAD_INPUT, DamagedClip, OSError) as error:
+            job.errors.append(error)
             return error
         finally:
             job.video.close()

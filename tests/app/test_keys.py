@@ -59,7 +59,7 @@ def test_editing_a_kernel_or_a_helper_reruns_only_the_stages_that_import_it(copy
         "grabcut": "code changed",
         "found": "grabcut changed",
         "objects": "found changed",
-        "masks": "grabcut changed",
+        "masks": "grabcut changed, objects changed",
         "labels": "masks changed, objects changed",
     }
     copy.edit("stages/**/subspaces.py", lambda source: f"{source}EDITED = True\n")

@@ -71,11 +71,7 @@ def test_an_interrupted_run_resumes_after_it(cli, long_video, undisturbed, tmp_p
     "place",
     [
         pytest.param("confidence", id="in the cache"),
-        pytest.param(
-            "00000.png",
-            id="in the result folder",
-            marks=pytest.mark.xfail(strict=True, reason="The runner does not tell the job."),
-        ),
+        pytest.param("00000.png", id="in the result folder"),
     ],
 )
 def test_a_run_that_filled_the_disk_resumes_after_it(cli, video, tmp_path, place):
