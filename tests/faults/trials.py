@@ -7,7 +7,8 @@ from footage import snapshot
 
 import c2f
 
-WORKFLOW = Path(__file__).with_name("standins.toml")
+WORKFLOW = Path(__file__).parents[1] / "standins" / "standins.toml"
+"""In a folder of its own, because c2f reloads the modules that lie beside a workflow file."""
 PATIENCE = 120
 
 
