@@ -30,7 +30,7 @@ class BacktrackParams(CloseUpParams):
     )
 
 
-@stage(Product("followed", {**FOLLOWED, STATE: CARRIED}), margin=1, scan="backward")
+@stage(Product("followed", {**FOLLOWED, STATE: CARRIED}), scan="backward")
 def backtrack(
     outlines: Stored,
     ids: Bytes,
@@ -59,7 +59,7 @@ def backtrack(
     crowd = Crowd.unpack(Segmenter.load(sam), carry)
     forward: list[NDArray[Any]] = [outlines, ids, crops, serials, kinds, quality, followed, seeded]
     found = {name: array[clip.own].copy() for name, array in zip(FOLLOWED, forward, strict=True)}
-    sight_of = sights(crowd.sam, video, keyframes, clip, params.close_ups)
+    sight_of = sights(crowd.sam, video, keyframes, clip, params)
     for row, t in crowd.walk(frames, flow, shots, clip):
         if not keyframes[t]:
             continue

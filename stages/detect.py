@@ -15,7 +15,7 @@ from c2f.stages.contract.types import Bools, Floats, Indices
 from c2f.stages.frames import working_size
 from c2f.stages.models.detector import DetectorParams, detections
 from c2f.stages.tracking.kinds import same_family
-from c2f.stages.tracking.spacing import spaced
+from c2f.stages.tracking.spacing import frames_in, spaced
 
 MOST_BOXES = 40
 SAME_BOX = 0.75
@@ -39,7 +39,7 @@ class DetectParams(DetectorParams):
         default=0.5,
         gt=0,
         le=10,
-        description="Seconds between the frames that the detector sees; "
+        description="Seconds between the frames that the detector sees, as for keyframes; "
         "shorter finds what is only briefly in view and takes longer.",
     )
     pixels: int = Field(
@@ -65,7 +65,7 @@ def detect(
     searched = np.zeros(len(keyframes), np.bool_)
     for _, own in own_spans(shots, clip):
         keys = own.start + np.flatnonzero(keyframes[own])
-        need = min(len(own) / (params.gap * clip.rate) / len(keys), 1)
+        need = min(len(own) / frames_in(params.gap, clip.rate) / len(keys), 1)
         searched[keys[spaced(np.full(len(keys), need))]] = True
     searched = searched[clip.own]
     boxes = np.zeros((len(searched), MOST_BOXES, 4), np.float32)

@@ -10,7 +10,7 @@ from c2f.stages.contract.products import MAIN, Layout, Product
 from c2f.stages.contract.shots import own_spans
 from c2f.stages.contract.types import Bools, Floats, Flow
 from c2f.stages.imaging.warping import camera_field, field, length
-from c2f.stages.tracking.spacing import LONGEST_GAP, spaced
+from c2f.stages.tracking.spacing import LONGEST_GAP, frames_in, spaced
 
 GRID = 80, 45
 """The columns and rows of points at which speed is measured."""
@@ -27,8 +27,8 @@ class KeyframesParams(Parameters):
         default=0.3,
         gt=0,
         le=2,
-        description="Seconds between keyframes while all is calm; "
-        "shorter follows limbs more exactly and takes longer.",
+        description="Seconds between keyframes while all is calm, counted at 30 frames a second "
+        "or more; shorter follows limbs more exactly and takes longer.",
     )
     travel: float = Field(
         default=30,
@@ -44,7 +44,7 @@ def keyframes(
     flow: Flow, camera: Floats, shots: Bools, clip: Clip, params: KeyframesParams
 ) -> Bools:
     """Every shot gets at least one keyframe in each clip."""
-    calm = 1 / np.clip(params.gap * clip.rate, 1, LONGEST_GAP)
+    calm = 1 / np.clip(frames_in(params.gap, clip.rate), 1, LONGEST_GAP)
     speeds = np.array([_speed(*each) for each in zip(flow, camera, strict=True)])
     needs = np.clip(speeds / params.travel, calm, min(MOST_HASTE * calm, 1))
     chosen = np.zeros(len(flow), np.bool_)

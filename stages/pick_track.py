@@ -17,7 +17,7 @@ from c2f.stages.tracking.outlines import no_outlines
 from c2f.stages.tracking.sight import CloseUpParams, sights
 
 
-@stage(Product("followed", {**FOLLOWED, STATE: CARRIED}), margin=1, scan="forward")
+@stage(Product("followed", {**FOLLOWED, STATE: CARRIED}), scan="forward")
 def pick_track(
     given: Bytes,
     features: Features,
@@ -38,7 +38,7 @@ def pick_track(
     """
     crowd = Crowd.unpack(Segmenter.load(sam), carry)
     found = no_outlines(FOLLOWED, len(clip.indices), crowd.sam.grid)
-    sight_of = sights(crowd.sam, video, keyframes, clip, params.close_ups)
+    sight_of = sights(crowd.sam, video, keyframes, clip, params)
     for row, t in crowd.walk(frames, flow, shots, clip):
         if not keyframes[t]:
             continue

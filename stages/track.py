@@ -33,7 +33,7 @@ TRACKED = Product(
 )
 
 
-@stage(TRACKED, margin=1, scan="forward")
+@stage(TRACKED, scan="forward")
 def track(
     seeds: Stored,
     numbers: Bytes,
@@ -56,7 +56,7 @@ def track(
     crowd = Crowd.unpack(Segmenter.load(sam), carry)
     found = no_outlines(FOLLOWED, count := len(clip.indices), crowd.sam.grid)
     certainty, crowded = np.zeros((count, IDS), np.float32), np.zeros(count, np.bool_)
-    sight_of = sights(crowd.sam, video, keyframes, clip, params.close_ups)
+    sight_of = sights(crowd.sam, video, keyframes, clip, params)
     for row, t in crowd.walk(frames, flow, shots, clip):
         if not keyframes[t]:
             continue

@@ -50,7 +50,7 @@ def zoom(
     """
     size, shape, model = size_of(frames[0]), frames[clip.own].shape[:3], Segmenter.load(sam)
     found, chances = np.zeros(shape, np.uint8), np.zeros(shape, np.uint8)
-    sight_of = sights(model, video, ids.any(axis=1), clip, params.close_ups)
+    sight_of = sights(model, video, ids.any(axis=1), clip, params)
     for row, t in enumerate(clip.indices):
         known = np.zeros(shape[1:], np.uint8) if given is None else given[t]
         rough = placed(outlines[t], ids[t], crops[t], size)

@@ -26,7 +26,7 @@ from c2f.stages.tracking.crops import WHOLE
 from c2f.stages.tracking.crowd import Crowd
 from c2f.stages.tracking.follower import Follower
 from c2f.stages.tracking.outlines import as_outline
-from c2f.stages.tracking.sight import Sight
+from c2f.stages.tracking.sight import CloseUpParams, Sight
 
 MOST_PARTS = 1024
 """The scan's state has room for this many parts. The flow alone follows any others."""
@@ -90,7 +90,8 @@ class Prompts:
         new, size = self._unknown(patches, scene), size_of(scene.ids)
         if not (len(new) or len(self.parts)):
             return
-        sight = Sight(Segmenter.load(self.params), features, size, lambda: scene.picture, 0)
+        sam = Segmenter.load(self.params)
+        sight = Sight(sam, features, size, lambda: scene.picture, CloseUpParams())
         present = [each for each in self.crowd.followers if (scene.ids == each.id).any()]
         self.crowd.advance(sight, present)
         seen = {e.id: e.crop.onto(WHOLE, e.logits, size) > 0 for e in present if not e.missed}

@@ -1,5 +1,6 @@
 """DETR (Carion et al. 2020): boxes around the things in a picture, and their kinds."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,17 @@ def detections(picture: Bytes, params: DetectorParams) -> tuple[Floats, Floats]:
 
 
 def _build(params: DetectorParams) -> Any:
+    """The backbone's batch norms are fixed, so each is folded into the convolution before it."""
+    import torch
     from transformers import DetrForObjectDetection
+    from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
-    return DetrForObjectDetection.from_pretrained(params.weights)
+    model = DetrForObjectDetection.from_pretrained(params.weights).requires_grad_(False)
+    for parent in list(model.modules()):
+        for (_, first), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(first, torch.nn.Conv2d) and isinstance(norm, DetrFrozenBatchNorm2d):
+                statistics = norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
+                folded = torch.nn.utils.fuse_conv_bn_weights(first.weight, first.bias, *statistics)
+                first.weight, first.bias = folded
+                setattr(parent, name, torch.nn.Identity())
+    return model.to(memory_format=torch.channels_last)

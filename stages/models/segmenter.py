@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from c2f.stages.contract.products import Layout
 from c2f.stages.contract.types import Box, Bytes, Floats
 from c2f.stages.imaging.warping import positions, resized
+from c2f.stages.models.encoder import feature_maps
 from c2f.stages.models.parameters import SamParams
 from c2f.stages.models.runtime import Tensor, from_model, loaded, pixels_for, running, to_model
 
@@ -69,7 +70,7 @@ class Segmenter:
         cells, maps = self.cells, []
         with running(self.model, threads):
             square = pixels_for(self.model, resized(picture, (self.side, self.side)))
-            found = self.model.get_image_features(square).fpn_hidden_states
+            found = feature_maps(self.model, square)
             for level, (points, _) in zip(found, LEVELS, strict=True):
                 by_cell = from_model(level).reshape(cells, points, cells, -1).swapaxes(1, 2)
                 maps.append(by_cell.reshape(cells, cells, -1))

@@ -68,12 +68,14 @@ class Crowd:
         grid, back = (self.sam.grid,) * 2, warping.PREVIOUS if clip.step > 0 else warping.NEXT
         scale = np.divide(grid, size_of(frames[0]), dtype=np.float32)
         for t in clip.indices[:: clip.step]:
-            if self.followers and shots[max(t, t - clip.step)]:
+            if shots[t] and clip.step > 0:
                 self.followers = []
             towards = warping.field(flow[t, back], grid) * scale
             for follower in self.followers:
                 follower.drift(towards)
             yield t - clip.own.start, t
+            if shots[t] and clip.step < 0:
+                self.followers = []
 
     def advance(self, sight: Sight, followers: Sequence[Follower]) -> None:
         """Find these objects on a keyframe. Of two that claim the same thing, one is hidden."""

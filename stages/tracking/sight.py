@@ -16,8 +16,8 @@ from c2f.stages.tracking.prompts import filled, on_grid
 
 AROUND = 4
 """A close-up is about this many times as wide as its object is long."""
-LEAST, SMALL = 0.09, 0.3
-"""It covers at least the first share of the frame, and is not worth it above the second."""
+LEAST = 0.09
+"""It covers at least this share of the frame."""
 SHARED = 2.1
 """It makes do with another object's, if that has at most this many times the area."""
 
@@ -29,6 +29,13 @@ class CloseUpParams(Parameters):
         le=16,
         description="The most close-ups of small objects on one keyframe; "
         "each takes the model as long as the keyframe did.",
+    )
+    largest: float = Field(
+        default=0.3,
+        ge=0.1,
+        le=1,
+        description="An object gets a close-up only if that would cover at most this share of the "
+        "frame; higher also looks closer at larger objects.",
     )
 
 
@@ -50,7 +57,7 @@ class Sight:
     size: Size
     picture: Callable[[], Bytes]
     """Decodes the frame at the displayed `size`."""
-    most_close_ups: int
+    params: CloseUpParams
     _close_ups: dict[Crop, Features] = field(default_factory=dict)
 
     def near(self, extent: Crop = WHOLE, crop: Crop = WHOLE) -> View:
@@ -62,12 +69,12 @@ class Sight:
     def close(self, extent: Crop) -> View | None:
         """A close-up of a rectangle, if that is small. A new one costs as much as a keyframe."""
         square = extent.square(self.size, AROUND, LEAST)
-        if square.share > SMALL:
+        if square.share > self.params.largest:
             return None
         near = square.widened(1 / 2)
         fitting = (c for c in self._close_ups if c.holds(near) and c.share < SHARED * square.share)
         if not (crop := next(fitting, None)):
-            if len(self._close_ups) >= self.most_close_ups:
+            if len(self._close_ups) >= self.params.close_ups:
                 return None
             crop = square.snapped(LEAST)
             self._close_ups[crop] = self.sam.encode(crop.cut(self.picture(), self.sam.side))
@@ -75,7 +82,7 @@ class Sight:
 
 
 def sights(
-    sam: Segmenter, video: Pictures, keyframes: Bools, clip: Clip, close_ups: int
+    sam: Segmenter, video: Pictures, keyframes: Bools, clip: Clip, params: CloseUpParams
 ) -> Callable[[int, Features], Sight]:
     """Makes a keyframe's sight from its position in the inputs and its features.
 
@@ -87,4 +94,4 @@ def sights(
         pictures = zip(clip.indices, video(clip.size), strict=True)
         return {t: picture for t, picture in pictures if keyframes[t]}
 
-    return lambda t, features: Sight(sam, features, clip.size, lambda: decoded()[t], close_ups)
+    return lambda t, features: Sight(sam, features, clip.size, lambda: decoded()[t], params)

@@ -7,6 +7,12 @@ from c2f.stages.contract.types import Indices
 
 LONGEST_GAP = 15
 """Keyframes are placed at most this many frames apart, whatever the frame rate."""
+LEAST_RATE = 30
+"""Video with fewer frames a second gets the same gaps in frames, so a frame costs no more."""
+
+
+def frames_in(seconds: float, rate: float) -> float:
+    return seconds * max(rate, LEAST_RATE)
 
 
 def spaced(needs: NDArray[np.floating]) -> Indices:

@@ -22,7 +22,7 @@ from c2f.stages.tracking.crops import WHOLE, Crop
 from c2f.stages.tracking.crowd import FOLLOWED, Crowd
 from c2f.stages.tracking.follower import Follower, Sighting, packed_length
 from c2f.stages.tracking.outlines import no_outlines, store
-from c2f.stages.tracking.sight import Sight
+from c2f.stages.tracking.sight import CloseUpParams, Sight
 from c2f.stages.tracking.signs import Signs
 
 GRID = 40
@@ -132,7 +132,13 @@ def test_a_crop_holds_its_object_and_gives_it_back(x, y, side, width):
 
 def sight_of_nothing(close_ups):
     sam = SimpleNamespace(grid=GRID, side=64, encode=lambda picture: picture)
-    return Sight(sam, None, (400, 400), lambda: np.zeros((400, 400, 3), np.uint8), close_ups)
+    return Sight(
+        sam,
+        None,
+        (400, 400),
+        lambda: np.zeros((400, 400, 3), np.uint8),
+        CloseUpParams(close_ups=close_ups),
+    )
 
 
 def test_near_objects_share_a_close_up_and_a_large_one_gets_none():
