@@ -91,20 +91,31 @@ class Graph:
 
         A backward scan needs the whole video first, so it splits the walk into passes.
         """
-        passes: dict[str, int] = {}
+        passes, places = self._passes(), []
         lags: dict[str, int] = {}  # How many clips a node runs behind, to wait for its margins.
-        places = []
         for depth, (name, node) in enumerate(self.nodes.items()):
-            latest = max((passes[source] for source in node.inputs), default=0)
-            is_backward = node.scan < 0
-            # Even passes run forward, and each backward scan has an odd one after its inputs'.
-            passes[name] = latest + latest % 2 + is_backward
             lag_of_inputs = max((lags[source] for source in node.inputs), default=0)
             lags[name] = lag_of_inputs + self.clips.spanning(node.margin)
             for clip in clips.get(name, ()):
-                time = -clip if is_backward else clip + lags[name]
+                time = -clip if node.scan < 0 else clip + lags[name]
                 places.append((passes[name], time, depth, name, clip))
         return [(name, clip) for *_, name, clip in sorted(places)]
+
+    def _passes(self) -> dict[str, int]:
+        """Even passes run forward, and each backward scan has an odd one after its inputs'.
+
+        A node that no earlier pass reads waits for its readers'. It then keeps the other workers
+        busy while a scan among those runs on one.
+        """
+        passes: dict[str, int] = {}
+        for name, node in self.nodes.items():
+            latest = max((passes[source] for source in node.inputs), default=0)
+            passes[name] = latest + latest % 2 + (node.scan < 0)
+        for name, node in reversed(self.nodes.items()):
+            readers = [passes[other] for other, each in self.nodes.items() if name in each.inputs]
+            if readers and not node.scan:
+                passes[name] = min(readers) - min(readers) % 2
+        return passes
 
     def upstream(self, wanted: Iterable[tuple[str, int]]) -> set[tuple[str, int]]:
         """These (node, clip) pairs and all that they are computed from."""

@@ -17,6 +17,8 @@ from c2f.stages.tracking.outlines import Outlines, Stored, placed
 from c2f.stages.tracking.prompts import refined
 from c2f.stages.tracking.sight import CloseUpParams, Sight, sights
 
+LEAST_PART = 0.25
+"""An object is worth a closer look only if it makes up this share of all the subjects."""
 SAME_OBJECT = 0.5
 """A closer look counts only if its intersection over union with the tracker's mask exceeds this."""
 TRACKERS_SHARE = 0.25
@@ -57,8 +59,10 @@ def zoom(
         drawn = {id_: logits for _, id_, logits in rough if id_ not in known}
         main = [id_ for id_ in drawn if wanted is None or wanted[t, id_]]
         sight = sight_of(t, model.no_features(0))
-        for id_ in sorted(main, key=lambda id_: -np.count_nonzero(drawn[id_] > 0)):
-            drawn[id_] = _closer(drawn[id_], sight)
+        areas = {id_: np.count_nonzero(drawn[id_] > 0) for id_ in main}
+        for id_ in sorted(main, key=lambda id_: -areas[id_]):
+            if areas[id_] > LEAST_PART * sum(areas.values()):
+                drawn[id_] = _closer(drawn[id_], sight)
         for layer in [id_ for id_ in drawn if id_ not in main], main:
             _lay({id_: drawn[id_] for id_ in layer}, found[row], chances[row])
         found[row][known > 0], chances[row][known > 0] = known[known > 0], 255

@@ -35,7 +35,7 @@ class RecentChunks:
         return chunk
 
     def keep(self, entry: Entry, array: str, clip: int, chunk: NDArray[Any]) -> None:
-        if chunk.nbytes <= RECENT_BYTES // 2:  # A larger one would push out most of the others.
+        if chunk.nbytes <= RECENT_BYTES // 3:  # A larger one would push out too many others.
             with self._lock:
                 self._chunks[entry.key, array, clip] = chunk
 
