@@ -50,12 +50,8 @@ def backtrack(
     carry: Floats | None,
     clip: Clip,
     params: BacktrackParams,
-    more_features: Features | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Add to the forward scan's outlines, or replace them, until the two scans agree.
-
-    more_features: those of the keyframes that `features` lacks.
-    """
+    """Add to the forward scan's outlines, or replace them, until the two scans agree."""
     crowd = Crowd.unpack(Segmenter.load(sam), carry)
     forward: list[NDArray[Any]] = [outlines, ids, crops, serials, kinds, quality, followed, seeded]
     found = {name: array[clip.own].copy() for name, array in zip(FOLLOWED, forward, strict=True)}
@@ -63,7 +59,7 @@ def backtrack(
     for row, t in crowd.walk(frames, flow, shots, clip):
         if not keyframes[t]:
             continue
-        sight = sight_of(t, features[t] + (0 if more_features is None else more_features[t]))
+        sight = sight_of(t, features[t])
         known = {
             slot: Follower(
                 id_, logits, Crop(*crops[t, slot].tolist()), serials[t, slot], kinds[t, slot]

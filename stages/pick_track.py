@@ -21,7 +21,6 @@ from c2f.stages.tracking.sight import CloseUpParams, sights
 def pick_track(
     given: Bytes,
     features: Features,
-    more_features: Features,
     keyframes: Bools,
     frames: Bytes,
     flow: Flow,
@@ -42,7 +41,7 @@ def pick_track(
     for row, t in crowd.walk(frames, flow, shots, clip):
         if not keyframes[t]:
             continue
-        sight = sight_of(t, features[t] + more_features[t])
+        sight = sight_of(t, features[t])
         new = np.unique(given[t][given[t] > 0]).tolist()
         crowd.followers = [each for each in crowd.followers if each.id not in new]
         crowd.advance(sight, crowd.followers)

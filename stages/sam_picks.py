@@ -1,7 +1,8 @@
 """Outline each picked object with SAM, on the frame where it was picked."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +11,18 @@ from c2f.stages.contract.clip import Clip, Pictures
 from c2f.stages.contract.needs import stage
 from c2f.stages.contract.objects import PICKED, Pick
 from c2f.stages.contract.products import MAIN, Layout, Product
-from c2f.stages.contract.types import Bools, Bytes, Floats, Size
+from c2f.stages.contract.types import Bools, Bytes, Floats, Flow, Size
 from c2f.stages.imaging.arrays import size_of
+from c2f.stages.imaging.warping import NEXT, PREVIOUS, field, sampled
 from c2f.stages.labelling.maps import stretched
 from c2f.stages.models.parameters import SamParams
-from c2f.stages.models.segmenter import FEATURES, OFF, ON, Features, Segmenter
+from c2f.stages.models.segmenter import OFF, ON, Features, Segmenter
 from c2f.stages.picks import given_mask
 from c2f.stages.tracking.crops import WHOLE, Crop
 from c2f.stages.tracking.prompts import clicked, in_box, on_grid
 
 AROUND = 1.4
-"""An object gets a second look, in a square this many times as wide as it is long."""
+"""A small object is outlined in a square this many times as wide as it is long."""
 LEAST, SMALL = 0.025, 0.2
 """That covers at least the first share of the frame, and is not worth it above the second."""
 THREADS = 2
@@ -30,7 +32,6 @@ PICKS = Product(
     "picks",
     {
         **PICKED.arrays,
-        "features": FEATURES,
         "keyframes": Layout("", "bool", "True on the keyframes, and on the frames with a pick."),
     },
 )
@@ -39,6 +40,7 @@ PICKS = Product(
 @stage(PICKS)
 def picks(
     frames: Bytes,
+    flow: Flow,
     embed: Features,
     keyframes: Bools,
     picks: Sequence[Pick],
@@ -46,53 +48,96 @@ def picks(
     sam: SamParams,
     clip: Clip,
 ) -> dict[str, NDArray[Any]]:
-    """Later picks lie on top. There are features for each frame with a pick that `embed` lacks."""
-    ids, features = np.zeros(frames.shape[:3], np.uint8), np.zeros_like(embed)
+    """Later picks lie on top.
+
+    The nearest keyframe's cached features show how large the thing is. So only one picture
+    is encoded: a crop if it is small, and else the whole frame.
+    """
+    ids, size = np.zeros(frames.shape[:3], np.uint8), size_of(frames[0])
     own = [pick for pick in picks if pick.frame in clip.frames[clip.own]]
     last = max((clip.frames.index(pick.frame) for pick in own), default=-1)
+    keys = np.flatnonzero(keyframes)
     for t, picture in zip(range(clip.own.start, last + 1), video(clip.size), strict=False):
         for pick in (each for each in own if each.frame == clip.frames[t]):
-            model = Segmenter.load(sam)
-            if not keyframes[t]:
-                features[t], keyframes[t] = model.encode(picture, THREADS), True
-            mask = _outline(pick, model, embed[t] + features[t], picture, size_of(ids[t]))
-            ids[t][mask] = pick.id
-    return {MAIN: ids[clip.own], "features": features[clip.own], "keyframes": keyframes[clip.own]}
+            keyframes[t] = True
+            if pick.mask:
+                ids[t][given_mask(pick, clip.size, size)] = pick.id
+                continue
+            model, pointing = Segmenter.load(sam), Pointing.of(pick, clip.size)
+            key = int(keys[np.abs(keys - t).argmin()])
+            shift = _shift(pointing, flow, range(t, key, 1 if key > t else -1), size)
+            guess = pointing.moved(shift).extent(model, embed[key]).moved(-shift)
+            whole = embed[t] if key == t else None
+            ids[t][_outline(pointing, guess, model, whole, picture, size)] = pick.id
+    return {MAIN: ids[clip.own], "keyframes": keyframes[clip.own]}
 
 
-def _outline(pick: Pick, sam: Segmenter, features: Features, picture: Bytes, size: Size) -> Bools:
-    """The pick's mask at `size`. If SAM sees nothing there, that is what was pointed at."""
-    shown = size_of(picture)
-    if pick.mask:
-        return given_mask(pick, shown, size)
-    crop, pointed = WHOLE, _pointed_at(pick, shown, sam.grid)
-    logits = _asked(pick, sam, features, crop, shown)
-    if (closer := WHOLE.around((logits > 0) | pointed).square(shown, AROUND, LEAST)).share <= SMALL:
-        crop, features = closer, sam.encode(closer.cut(picture, sam.side), THREADS)
-        logits = _asked(pick, sam, features, crop, shown)
-    mask = crop.onto(WHOLE, logits, size) > 0
-    return mask if mask.any() else stretched(pointed.view(np.uint8), size) > 0
+@dataclass(frozen=True)
+class Pointing:
+    """A pick's clicks and the two corners of its box, from 0 to 1 across the frame."""
+
+    on: Floats
+    off: Floats
+    corners: Floats
+
+    @classmethod
+    def of(cls, pick: Pick, shown: Size) -> Self:
+        corners = np.reshape(np.add(pick.box, (0, 0, 1, 1)) if pick.box else (), (-1, 2))
+        on, off = (np.reshape(points, (-1, 2)) + 0.5 for points in (pick.on, pick.off))
+        return cls(*(np.asarray(each / shown, np.float32) for each in (on, off, corners)))
+
+    def moved(self, by: Floats) -> Self:
+        on, off, corners = (np.clip(each + by, 1e-4, 1 - 1e-4) for each in vars(self).values())
+        return replace(self, on=on, off=off, corners=corners)
+
+    def mask(self, grid: int) -> Bools:
+        """The points of a grid over the frame that lie under the clicks and the box."""
+        mask = np.zeros((grid, grid), np.bool_)
+        for box in [*np.tile(self.on, 2), *self.corners.reshape(-1, 4)]:
+            mask[on_grid(box.tolist(), grid)] = True
+        return mask
+
+    def asked(self, sam: Segmenter, features: Features, crop: Crop) -> Floats:
+        """SAM's log-odds for it, across a crop with these features."""
+        labelled = [*((point, ON) for point in self.on), *((point, OFF) for point in self.off)]
+        points = [(*crop.place(*point), label) for point, label in labelled]
+        clicks = [point for point in points if all(0 < at < 1 for at in point[:2])]
+        if not self.corners.size:
+            return clicked(sam, features, clicks, is_crop=crop != WHOLE).logits
+        box = on_grid([at for corner in self.corners for at in crop.place(*corner)], sam.grid)
+        return in_box(sam, features, box, clicks).logits
+
+    def extent(self, sam: Segmenter, features: Features) -> Crop:
+        """The rectangle around it and what it points at, given a whole frame's features."""
+        return WHOLE.around((self.asked(sam, features, WHOLE) > 0) | self.mask(sam.grid))
 
 
-def _asked(pick: Pick, sam: Segmenter, features: Features, crop: Crop, shown: Size) -> Floats:
-    """SAM's log-odds for the pick, across a crop with these features."""
-
-    def place(x: float, y: float) -> tuple[float, float]:
-        return crop.place(x / shown[0], y / shown[1])
-
-    labelled = [*((point, ON) for point in pick.on), *((point, OFF) for point in pick.off)]
-    points = [(*place(x + 0.5, y + 0.5), label) for (x, y), label in labelled]
-    clicks = [point for point in points if all(0 < at < 1 for at in point[:2])]
-    if not pick.box:
-        return clicked(sam, features, clicks).logits
-    left, top, right, bottom = pick.box
-    box = on_grid([*place(left, top), *place(right + 1, bottom + 1)], sam.grid)
-    return in_box(sam, features, box, clicks).logits
+def _shift(pointing: Pointing, flow: Flow, steps: range, size: Size) -> Floats:
+    """How far the flow moves what is pointed at through these frames, as shares of the frame."""
+    start = np.vstack([pointing.on, *pointing.corners.reshape(-1, 2, 2).mean(axis=1)])
+    places, way = start.copy(), NEXT if steps.step > 0 else PREVIOUS
+    sides = np.array(size, np.float32)
+    for t in steps:
+        places += sampled(field(flow[t, way], size), (places * sides)[None])[0] / sides
+    return np.asarray(np.median(places - start, axis=0), np.float32)
 
 
-def _pointed_at(pick: Pick, shown: Size, grid: int) -> Bools:
-    """The points of the grid under the pick's clicks and box."""
-    mask = np.zeros((grid, grid), np.bool_)
-    for box in [*((x, y, x, y) for x, y in pick.on), *filter(None, [pick.box])]:
-        mask[on_grid(np.divide(box, shown * 2).tolist(), grid)] = True
-    return mask
+def _outline(
+    pointing: Pointing,
+    guess: Crop,
+    sam: Segmenter,
+    whole: Features | None,
+    picture: Bytes,
+    size: Size,
+) -> Bools:
+    """The pick's mask at `size`. If SAM sees nothing there, that is what was pointed at.
+
+    guess: the thing's likely extent. whole: the frame's features, if they are known.
+    """
+    crop = guess.square(size_of(picture), AROUND, LEAST)
+    if crop.share <= SMALL:
+        features = sam.encode(crop.cut(picture, sam.side), THREADS)
+    else:
+        crop, features = WHOLE, sam.encode(picture, THREADS) if whole is None else whole
+    mask = crop.onto(WHOLE, pointing.asked(sam, features, crop), size) > 0
+    return mask if mask.any() else stretched(pointing.mask(sam.grid).view(np.uint8), size) > 0

@@ -41,14 +41,15 @@ def in_box(sam: Segmenter, features: Features, box: Box, clicks: Prompt = ()) ->
     return answer
 
 
-def clicked(sam: Segmenter, features: Features, clicks: Prompt) -> Answer:
-    """The thing that the clicks point at."""
+def clicked(sam: Segmenter, features: Features, clicks: Prompt, is_crop: bool) -> Answer:
+    """The thing that the clicks point at. In a crop, one that does not run out of it."""
     window = window_around(filled(None, sam.grid))
 
     def fit(answer: Answer) -> float:
         mask = answer.logits > 0
         obeyed = [mask[int(y * sam.grid), int(x * sam.grid)] == label for x, y, label in clicks]
-        return float(np.mean(obeyed)) + answer.quality
+        runs_out = is_crop and mask.sum() > mask[1:-1, 1:-1].sum()
+        return float(np.mean(obeyed)) + answer.quality - runs_out / 2
 
     answer = max(sam.outline(features, window, clicks), key=fit)
     for _ in range(ROUNDS):

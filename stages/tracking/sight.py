@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from pydantic import Field
 
@@ -53,12 +53,17 @@ class Sight:
     """One keyframe."""
 
     sam: Segmenter
-    features: Features
+    cached: Features
+    """The frame's features, or zeros if it is no keyframe of `embed`'s."""
     size: Size
     picture: Callable[[], Bytes]
     """Decodes the frame at the displayed `size`."""
     params: CloseUpParams
     _close_ups: dict[Crop, Features] = field(default_factory=dict)
+
+    @cached_property
+    def features(self) -> Features:
+        return self.cached if self.cached[0, 0].any() else self.sam.encode(self.picture())
 
     def near(self, extent: Crop = WHOLE, crop: Crop = WHOLE) -> View:
         """The features around a rectangle: the frame's, or those of one of its close-ups."""
@@ -86,7 +91,7 @@ def sights(
 ) -> Callable[[int, Features], Sight]:
     """Makes a keyframe's sight from its position in the inputs and its features.
 
-    The clip is decoded only once a close-up is taken.
+    The clip is decoded only once a picture is needed.
     """
 
     @cache

@@ -134,7 +134,7 @@ def sight_of_nothing(close_ups):
     sam = SimpleNamespace(grid=GRID, side=64, encode=lambda picture: picture)
     return Sight(
         sam,
-        None,
+        np.ones((1, 1, 1)),
         (400, 400),
         lambda: np.zeros((400, 400, 3), np.uint8),
         CloseUpParams(close_ups=close_ups),
